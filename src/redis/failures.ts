@@ -1,0 +1,64 @@
+// Turns what ioredis and the server report into one line with the cause and the fix.
+import { codeOf, isFault, messageOf, ServerError } from '../model/errors.js';
+
+const CONNECT_FIXES: Record<string, string> = {
+  ENOENT: 'no such socket; check the path and that Redis is running',
+  EACCES: "permission denied; join the socket's group (redis on SONiC), use sudo, or use -u redis://127.0.0.1",
+  ENOTDIR: 'no such socket; check the path',
+  ECONNREFUSED: 'connection refused; check that Redis is running there, or name it with -s, -u or --ssh',
+  ENOTFOUND: 'no such host; check the name',
+  EAI_AGAIN: 'the host name could not be looked up; check the name',
+  ECONNRESET: 'the connection was closed at once; check whether the server expects TLS (rediss://)',
+};
+
+export function connectFailure(label: string, error: unknown): ServerError {
+  const code = codeOf(error) ?? '';
+  const reason =
+    CONNECT_FIXES[code] ??
+    (/CERT|UNABLE_TO/.test(code)
+      ? `${messageOf(error)}; check the host name, or name the authority with --tls-ca`
+      : messageOf(error).split('\n')[0]);
+  return new ServerError('unreachable', `cannot connect to ${label}: ${reason}`);
+}
+
+export function replyFailure(label: string, command: string, reply: string): ServerError {
+  if (command === 'AUTH' && !reply.startsWith('BUSY')) {
+    // The reply is left out: a server without AUTH repeats the arguments in it.
+    const fix = reply.includes('wrong number')
+      ? 'this Redis has no ACL users'
+      : 'check the URL or REDISCLI_AUTH';
+    return new ServerError('login', `${label} refused the user name or password; ${fix}`);
+  }
+  if (/^NOAUTH|unauthenticated/.test(reply)) {
+    return new ServerError('login', `${label} needs a password; set REDISCLI_AUTH or put it in the URL`);
+  }
+  if (reply.includes('cluster mode')) {
+    return new ServerError(
+      'refused',
+      `${label} is a Redis Cluster node and holds only part of the keys; use a standalone Redis`,
+    );
+  }
+  if (reply.startsWith('LOADING')) return new ServerError('busy', `${label} is loading its data (LOADING)`);
+  if (reply.startsWith('BUSY')) return new ServerError('busy', `${label} is busy running a script (BUSY)`);
+  const denied = /NOPERM|unknown (sub)?command|can't (run|access|publish)|no permissions|ACL failure/i.test(
+    reply,
+  );
+  const reason = reply.replace(/, with args beginning.*| script: \w+, on @user_script.*/s, '');
+  return new ServerError(denied ? 'denied' : 'refused', `${label} refused ${command}: ${reason}`);
+}
+
+/** The reply, or undefined if an ACL or an old server rules the command out. */
+export async function unlessDenied<T>(reply: Promise<T>): Promise<T | undefined> {
+  try {
+    return await reply;
+  } catch (error) {
+    if (isFault(error, 'denied')) return undefined;
+    throw error;
+  }
+}
+
+/** For a promise that is awaited later or never: its failure must not count as unhandled meanwhile. */
+export function inBackground<T>(promise: Promise<T>): Promise<T> {
+  promise.catch(() => {});
+  return promise;
+}
