@@ -1,0 +1,11 @@
+export { fromBytes, toBytes } from './model/bytes.js';
+export type { Cause } from './model/change.js';
+export { InputError, ServerError, type ServerFault } from './model/errors.js';
+export type { FieldValue } from './model/fields.js';
+export type { Database } from './swss/database.js';
+export { ProducerStateTable } from './swss/producer-state-table.js';
+export { type SubscriberOptions, SubscriberStateTable } from './swss/subscriber-state-table.js';
+export { Table, type TableOptions } from './swss/table.js';
+export type { WriterOptions } from './swss/table-writer.js';
+export type { FieldInput, Fields, FieldsInput, Tuple } from './swss/tuple.js';
+export { type ConnectOptions, connect } from './targets/connect.js';
