@@ -1,0 +1,34 @@
+// SONiC's test fixtures: {"TABLE|key": {field: value}}.
+import type { Input } from './input.js';
+import { type Json, JsonObject } from './json-value.js';
+import { membersOf, rowOfMember } from './rows.js';
+
+/** How `dump -o config` writes a hash such as `a:b`, which has no separator in its own database. */
+function isKeylessTable(value: Json): boolean {
+  return value instanceof JsonObject && value.names.length === 1 && value.get('') instanceof JsonObject;
+}
+
+/**
+ * `{"NAME": {"a": "b"}}` is a hash without a separator, or a config_db.json with a broken row.
+ * CONFIG_DB has no such hashes, so there it is taken for the second.
+ */
+export function looksFlat(root: JsonObject, separator: string | undefined, forConfigDb: boolean): boolean {
+  const isRedisKey = (name: string, i: number): boolean =>
+    (/[|:]/.test(name) || (separator !== undefined && name.includes(separator))) &&
+    !isKeylessTable(root.values[i]);
+  if (root.names.some(isRedisKey)) return true;
+  const rows = root.values.filter((row) => row instanceof JsonObject);
+  return (
+    !forConfigDb &&
+    rows.some(({ values }) => values.length > 0) &&
+    rows.every(({ values }) => values.every((value) => value !== null && !(value instanceof JsonObject)))
+  );
+}
+
+export function readFlat(input: Input, root: JsonObject): void {
+  const { rows } = input.section({});
+  for (const [redisKey, row, line] of membersOf(root)) {
+    if (row === null || row instanceof JsonObject) rows.push(rowOfMember(redisKey, '', row, line));
+    else input.skip('non-hash key', redisKey);
+  }
+}

@@ -1,0 +1,59 @@
+// config_db.json as `config save` writes it: natural order, sorted fields, indent 4.
+import { HOST_NAMESPACE } from '../model/catalog.js';
+import type { Change } from '../model/change.js';
+import { type DecodedRow, decodeRow } from '../model/fields.js';
+import { collecting } from './collecting.js';
+import type { Format, FormatOptions } from './format.js';
+import { indented, nameJson, textJson } from './json.js';
+
+const STEP = '    ';
+
+/** Writes rows with sorted fields. Rows of a table share their names, so the last order is kept. */
+export function rowWriter(indent: string): (row: DecodedRow) => string {
+  let last: DecodedRow = [];
+  let order: { index: number; opening: string }[] = [];
+  return (row) => {
+    if (row.length !== last.length || order.some(({ index }) => row[index] !== last[index])) {
+      last = row;
+      order = Array.from({ length: row.length / 2 }, (_, i) => i * 2)
+        .sort((a, b) => (row[a] < row[b] ? -1 : 1))
+        .map((index) => ({ index, opening: `${nameJson(String(row[index]))}: ` }));
+    }
+    const members = order.map(({ index, opening }) => {
+      const value = row[index + 1];
+      return (
+        opening +
+        (typeof value === 'string' ? textJson(value) : indented(value.map(textJson), indent + STEP, '[', ']'))
+      );
+    });
+    return indented(members, indent);
+  };
+}
+
+function* configPieces(tables: readonly Change[][], indent: string, raw: boolean): Generator<string> {
+  const rowIndent = indent + STEP + STEP;
+  const rowJson = rowWriter(rowIndent);
+  for (const [t, rows] of tables.entries()) {
+    yield `${t === 0 ? '{' : ','}\n${indent}${STEP}${nameJson(rows[0].table)}: `;
+    for (const [r, { key, row = [] }] of rows.entries()) {
+      yield `${r === 0 ? '{' : ','}\n${rowIndent}${nameJson(key)}: ${rowJson(raw ? row : decodeRow(row))}`;
+    }
+    yield `\n${indent}${STEP}}`;
+  }
+  yield tables.length === 0 ? '{}' : `\n${indent}}`;
+}
+
+export function configFormat({ raw, namespaces }: FormatOptions): Format {
+  return collecting(function* (tables) {
+    if (!namespaces) yield* configPieces(tables, '', raw);
+    for (const [i, place] of (namespaces ?? []).entries()) {
+      yield `${i === 0 ? '{' : ','}\n${STEP}${nameJson(place.namespace ?? HOST_NAMESPACE)}: `;
+      yield* configPieces(
+        tables.filter(([first]) => first.place === place),
+        STEP,
+        raw,
+      );
+    }
+    yield namespaces ? '\n}\n' : '\n';
+  });
+}

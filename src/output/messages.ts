@@ -1,0 +1,55 @@
+import { escapeControls } from './escape.js';
+import type { Writer } from './writer.js';
+
+const PROGRESS_DELAY_MS = 500;
+const PROGRESS_INTERVAL_MS = 100;
+const CLEAR_LINE = '\r\x1b[K';
+
+/** A mistyped option can put a URL with its password into any message. */
+function safe(text: string): string {
+  return escapeControls(text.replace(/(:\/\/[^\s/:]*:)\S+@/g, '$1****@'));
+}
+
+/** Everything that is not data, on stderr. */
+export class Messages {
+  readonly #stderr: Writer;
+  #progressDue = Date.now() + PROGRESS_DELAY_MS;
+  #showsProgress = false;
+
+  constructor(stderr: Writer) {
+    this.#stderr = stderr;
+  }
+
+  readonly note = (message: string): void => {
+    this.endProgress();
+    void this.#stderr.write(`swssctl: ${safe(message)}\n`);
+  };
+
+  /** A note that would only be noise in a script. */
+  aside(message: string): void {
+    if (this.#stderr.isTerminal) this.note(message);
+  }
+
+  prompt(question: string): Promise<void> {
+    this.endProgress();
+    return this.#stderr.write(safe(question));
+  }
+
+  /** Shown only on a terminal, and only once a run has taken a while. */
+  progress(describe: () => string): void {
+    if (!this.#stderr.isTerminal || Date.now() < this.#progressDue) return;
+    this.#progressDue = Date.now() + PROGRESS_INTERVAL_MS;
+    this.#showsProgress = true;
+    void this.#stderr.write(CLEAR_LINE + safe(describe()));
+  }
+
+  endProgress(): void {
+    if (this.#showsProgress) void this.#stderr.write(CLEAR_LINE);
+    this.#showsProgress = false;
+  }
+
+  flushed(): Promise<void> {
+    this.endProgress();
+    return this.#stderr.flushed();
+  }
+}

@@ -1,0 +1,99 @@
+import { type Change, placeLabel } from '../model/change.js';
+import { type DecodedRow, decodeRow, type FieldValue } from '../model/fields.js';
+import { sortNaturally } from '../model/natural-order.js';
+import { counted } from '../model/wording.js';
+import { collecting } from './collecting.js';
+import { escapeText } from './escape.js';
+import { fieldChanges } from './field-changes.js';
+import type { Format, FormatOptions } from './format.js';
+import { drawGrid, frameWidth, type Grid } from './grid.js';
+import { widthOf } from './width.js';
+
+/** Without a terminal to fit, a table with a column per field may be this wide. */
+const DEFAULT_COLUMNS = 200;
+/** A column of long values may wrap, as long as it keeps this width. */
+const WRAPPED_WIDTH = 24;
+
+function cell(value: FieldValue | undefined): string {
+  return value === undefined ? '' : escapeText(String(value));
+}
+
+/** A column for each field, if that fits. */
+function wideGrid(keys: readonly string[], rows: readonly DecodedRow[], columns: number): Grid | undefined {
+  const widths = new Map<string, number>();
+  for (const row of rows) {
+    for (let i = 0; i < row.length; i += 2) {
+      const name = row[i] as string;
+      const widest = widths.get(name) ?? widthOf(cell(name));
+      const text = String(row[i + 1]);
+      widths.set(name, Math.max(widest, Math.min(WRAPPED_WIDTH, text.length)));
+    }
+    if (frameWidth(widths.size) > columns) return undefined;
+  }
+  const keyWidth = keys.reduce((widest, key) => Math.max(widest, widthOf(key)), 'key'.length);
+  if (
+    [...widths.values()].reduce((sum, width) => sum + width, keyWidth + frameWidth(widths.size + 1)) > columns
+  )
+    return undefined;
+
+  const names = sortNaturally(widths.keys(), String);
+  const columnOf = new Map(names.map((name, i) => [name, i + 1]));
+  const cells = rows.map((row, r) => {
+    const line = [keys[r], ...names.map(() => '')];
+    for (let i = 0; i < row.length; i += 2) line[columnOf.get(row[i] as string) ?? 0] = cell(row[i + 1]);
+    return line;
+  });
+  return { head: ['key', ...names.map(cell)], rows: cells };
+}
+
+/** A line for each field. Rows of a table share their names, so the last order is kept. */
+function tallGrid(keys: readonly string[], rows: readonly DecodedRow[]): Grid {
+  const cells: string[][] = [];
+  let last: DecodedRow = [];
+  let order: number[] = [];
+  for (const [r, row] of rows.entries()) {
+    if (row.length !== last.length || order.some((i) => row[i] !== last[i])) {
+      last = row;
+      order = sortNaturally(
+        Array.from({ length: row.length / 2 }, (_, i) => i * 2),
+        (i) => String(row[i]),
+      );
+    }
+    if (row.length === 0) cells.push([keys[r], '', '']);
+    for (const i of order) cells.push([i === order[0] ? keys[r] : '', cell(row[i]), cell(row[i + 1])]);
+  }
+  return { head: ['key', 'field', 'value'], rows: cells };
+}
+
+function listingGrid(changes: readonly Change[], { raw, columns = DEFAULT_COLUMNS }: FormatOptions): Grid {
+  const keys = changes.map(({ key }) => cell(key));
+  const rows = changes.map(({ row = [] }) => (raw ? row : decodeRow(row)));
+  return wideGrid(keys, rows, columns) ?? tallGrid(keys, rows);
+}
+
+function changesGrid(changes: readonly Change[], { raw }: FormatOptions): Grid {
+  const rows = changes.flatMap((change) => {
+    const opening = [cell(change.key), change.row ? 'SET' : 'DEL'];
+    const fields = fieldChanges(change, raw);
+    if (fields.length === 0) return [[...opening, '', '', '']];
+    return fields.map(({ name, before, after }, i) => [
+      ...(i === 0 ? opening : ['', '']),
+      cell(name),
+      cell(before),
+      cell(after),
+    ]);
+  });
+  return { head: ['key', 'op', 'field', 'before', 'after'], rows };
+}
+
+export function tableFormat(options: FormatOptions): Format {
+  const { style, labelled, showsChanges, columns } = options;
+  return collecting(function* (tables) {
+    for (const [i, changes] of tables.entries()) {
+      const [{ place, table }] = changes;
+      const title = cell(labelled ? `${placeLabel(place)} ${table}` : table);
+      yield `${i === 0 ? '' : '\n'}${style.strong(title)} ${style.quiet(`(${counted(changes.length, 'row')})`)}\n`;
+      yield* drawGrid((showsChanges ? changesGrid : listingGrid)(changes, options), style, columns);
+    }
+  });
+}

@@ -1,0 +1,30 @@
+import { type Change, isMarker, type Place } from '../model/change.js';
+import { decodeRow } from '../model/fields.js';
+import { escapeText } from './escape.js';
+import type { Format, FormatOptions } from './format.js';
+
+/** `leaf1/asic0/CONFIG_DB`: the columns stay the same however many switches there are. */
+export function placePath({ host, namespace, db }: Place): string {
+  return escapeText(`${host ? `${host}/` : ''}${namespace ? `${namespace}/` : ''}${db}`);
+}
+
+/** db, table, key, op, field, value. A DEL or an empty row is one line with the last two empty. */
+export function tsvFormat({ raw }: FormatOptions): Format {
+  const lines = ({ place, table, key, row }: Change): string => {
+    const opening = `${placePath(place)}\t${escapeText(table)}\t${escapeText(key)}\t${row ? 'SET' : 'DEL'}\t`;
+    const fields = row && !raw ? decodeRow(row) : (row ?? []);
+    let text = '';
+    for (let i = 0; i < fields.length; i += 2) {
+      text += `${opening}${escapeText(String(fields[i]))}\t${escapeText(String(fields[i + 1]))}\n`;
+    }
+    return text || `${opening}\t\n`;
+  };
+  return {
+    add(items) {
+      let text = '';
+      for (const item of items)
+        text += isMarker(item) ? `${escapeText(item.host ?? '')}\t\t\t${item.marker}\t\t\n` : lines(item);
+      return text;
+    },
+  };
+}
