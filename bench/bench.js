@@ -17,7 +17,9 @@ export class Bench {
       execFileSync('cc', ['-O2', source, '-lhiredis', '-o', bench.path('baseline')], { stdio: 'pipe' });
     } catch {
       await bench.server.stop();
-      throw new Error('The baseline needs a C compiler and hiredis. Run: sudo apt-get install gcc libhiredis-dev');
+      throw new Error(
+        'The baseline needs a C compiler and hiredis. Run: sudo apt-get install gcc libhiredis-dev',
+      );
     }
     return bench;
   }
@@ -71,7 +73,9 @@ export function checkRows(rows, count, rowOf) {
   if (rows.size !== count) throw new Error(`expected ${count} rows, got ${rows.size}`);
   for (let n = 0; n < count; n++) {
     const [name, ...flat] = rowOf(n);
-    const fields = JSON.stringify(Object.fromEntries(flat.flatMap((field, i) => (i % 2 ? [] : [[field, flat[i + 1]]]))));
+    const fields = JSON.stringify(
+      Object.fromEntries(flat.flatMap((field, i) => (i % 2 ? [] : [[field, flat[i + 1]]]))),
+    );
     if (rows.get(name.slice(name.indexOf('|') + 1)) !== fields) throw new Error(`${name} is wrong`);
   }
 }

@@ -19,15 +19,23 @@ export async function formats(bench) {
     ['50,000 binary values', 50_000, binary],
   ]) {
     await bench.hold(count, rowOf);
-    const [jsonl, ...others] = await inTurn(ROUNDS, names.map((name) => bench.timed(bench.swssctl('dump', '-o', name), { COLUMNS: '120' })));
+    const [jsonl, ...others] = await inTurn(
+      ROUNDS,
+      names.map((name) => bench.timed(bench.swssctl('dump', '-o', name), { COLUMNS: '120' })),
+    );
     const [theirs] = await inTurn(ROUNDS, [bench.timed(bench.baseline('dump', rowOf(0)[0].split('|')[0]))]);
     report(`${label}: baseline`, theirs);
-    report(`${label}: jsonl`, jsonl, others.map((result, i) => `${names[i + 1]} ${times(result, jsonl)}`).join(', '));
+    report(
+      `${label}: jsonl`,
+      jsonl,
+      others.map((result, i) => `${names[i + 1]} ${times(result, jsonl)}`).join(', '),
+    );
   }
 }
 
 async function reportEach(contenders) {
-  for (const [name, contender] of Object.entries(contenders)) report(name, (await inTurn(ROUNDS, [contender]))[0]);
+  for (const [name, contender] of Object.entries(contenders))
+    report(name, (await inTurn(ROUNDS, [contender]))[0]);
 }
 
 export async function commands(bench) {
@@ -66,7 +74,9 @@ export async function needle(bench) {
 
 export async function pubsub(bench) {
   const count = 200_000;
-  const file = writeCommands(bench.path('publish.resp'), count, (n) => [['PUBLISH', 'news.it', `message ${n}`]]);
+  const file = writeCommands(bench.path('publish.resp'), count, (n) => [
+    ['PUBLISH', 'news.it', `message ${n}`],
+  ]);
   const receive = (command) => async () => {
     const run = new Run(command);
     await until(async () => (await bench.server.db().call('PUBSUB', 'NUMSUB', 'news.it'))[1] > 0);
@@ -79,7 +89,13 @@ export async function pubsub(bench) {
     return { seconds: (run.times.at(-1) - started) / 1000, peakMb: run.peakMb };
   };
   await reportEach({
-    '200,000 messages: redis-cli subscribe': receive(['redis-cli', '-s', bench.server.socket, 'subscribe', 'news.it']),
+    '200,000 messages: redis-cli subscribe': receive([
+      'redis-cli',
+      '-s',
+      bench.server.socket,
+      'subscribe',
+      'news.it',
+    ]),
     '200,000 messages: pubsub subscribe': receive(bench.swssctl('pubsub', 'subscribe', 'news.it')),
   });
 }
@@ -88,7 +104,8 @@ export async function ssh(bench) {
   if (!which('sshd')) return console.log('ssh: skipped, because there is no sshd');
   await bench.hold(200_000, aclRule);
   const sshd = await Sshd.start();
-  const through = (...args) => bench.timed([process.execPath, BIN, '--ssh', 'leaf1', '-s', bench.server.socket, ...args], sshd.env);
+  const through = (...args) =>
+    bench.timed([process.execPath, BIN, '--ssh', 'leaf1', '-s', bench.server.socket, ...args], sshd.env);
   try {
     await reportEach({
       'ssh leaf1 true': bench.timed(['ssh', 'leaf1', 'true'], sshd.env),

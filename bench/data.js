@@ -22,9 +22,19 @@ export const asicRoute = (n) => [
   ...['SAI_ROUTE_ENTRY_ATTR_NEXT_HOP_ID', `oid:0x5000000000${n % 512}`],
 ];
 
-export const nonAscii = (n) => [`NOTE|ポート${n}`, 'description', `上位スイッチ → München ${n}`, 'ports@', `Ethernet${n},Ethernet4`];
+export const nonAscii = (n) => [
+  `NOTE|ポート${n}`,
+  'description',
+  `上位スイッチ → München ${n}`,
+  'ports@',
+  `Ethernet${n},Ethernet4`,
+];
 
-export const binary = (n) => [`BLOB|${n}`, 'pb', Buffer.from(Array.from({ length: 64 }, (_, i) => (n * 31 + i * 97) & 255))];
+export const binary = (n) => [
+  `BLOB|${n}`,
+  'pb',
+  Buffer.from(Array.from({ length: 64 }, (_, i) => (n * 31 + i * 97) & 255)),
+];
 
 function encode(command) {
   const parts = command.map((part) => Buffer.from(part).toString('latin1'));
@@ -54,7 +64,10 @@ export const fieldByField = (rowOf) => (n) => {
 
 export async function pipeInto(server, path) {
   const file = openSync(path, 'r');
-  const [status] = await once(spawn('redis-cli', ['-s', server.socket, '--pipe'], { stdio: [file, 'ignore', 'ignore'] }), 'exit');
+  const [status] = await once(
+    spawn('redis-cli', ['-s', server.socket, '--pipe'], { stdio: [file, 'ignore', 'ignore'] }),
+    'exit',
+  );
   closeSync(file);
   if (status !== 0) throw new Error('redis-cli --pipe failed');
 }

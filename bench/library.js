@@ -5,7 +5,14 @@ import { report } from './measure.js';
 const ROWS = 200_000;
 const CALLS = 5000;
 const database = await connect({ socket: process.argv[2] });
-const fields = (n) => ({ PRIORITY: n, PACKET_ACTION: 'FORWARD', SRC_IP: '10.0.0.1/32', DST_IP: '192.0.2.1/32', IP_PROTOCOL: 6, L4_DST_PORT: 80 });
+const fields = (n) => ({
+  PRIORITY: n,
+  PACKET_ACTION: 'FORWARD',
+  SRC_IP: '10.0.0.1/32',
+  DST_IP: '192.0.2.1/32',
+  IP_PROTOCOL: 6,
+  L4_DST_PORT: 80,
+});
 
 async function time(name, work) {
   const started = performance.now();
@@ -19,7 +26,9 @@ async function writeAll(writer) {
 }
 
 const table = new Table(database, 'ACL_RULE');
-await time('library: 200,000 buffered sets', () => writeAll(new Table(database, 'ACL_RULE', { buffered: true })));
+await time('library: 200,000 buffered sets', () =>
+  writeAll(new Table(database, 'ACL_RULE', { buffered: true })),
+);
 await time('library: dump', () => table.dump());
 await time('library: getKeys', () => table.getKeys());
 await time('library: pops of the first listing', async () => {
@@ -33,5 +42,7 @@ await time('library: 5,000 gets, one by one', async () => {
 await time('library: 5,000 sets, one by one', async () => {
   for (let n = 0; n < CALLS; n++) await table.hset(`RULE_${n}`, 'PRIORITY', -n);
 });
-await time('library: 200,000 buffered producer sets', () => writeAll(new ProducerStateTable(database, 'ROUTE_TABLE', { buffered: true })));
+await time('library: 200,000 buffered producer sets', () =>
+  writeAll(new ProducerStateTable(database, 'ROUTE_TABLE', { buffered: true })),
+);
 await database.close();

@@ -16,7 +16,9 @@ export const median = (values) => percentile(values, 0.5);
 
 export function memoryMb(pid, field) {
   try {
-    return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
+    return (
+      Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024
+    );
   } catch {
     return 0;
   }
@@ -81,7 +83,12 @@ export class Run {
 export async function withServerCpu(server, work) {
   const before = cpuSeconds(server.pid);
   const result = await work();
-  return { seconds: result.seconds, peakMb: result.peakMb, serverCpu: cpuSeconds(server.pid) - before, run: result };
+  return {
+    seconds: result.seconds,
+    peakMb: result.peakMb,
+    serverCpu: cpuSeconds(server.pid) - before,
+    run: result,
+  };
 }
 
 /** Runs the contenders in turn, `rounds` times, and gives the median of each figure for each. */
@@ -93,7 +100,9 @@ export async function inTurn(rounds, contenders) {
       results[i].push({ seconds, peakMb, serverCpu });
     }
   }
-  return results.map((runs) => Object.fromEntries(Object.keys(runs[0]).map((name) => [name, median(runs.map((run) => run[name]))])));
+  return results.map((runs) =>
+    Object.fromEntries(Object.keys(runs[0]).map((name) => [name, median(runs.map((run) => run[name]))])),
+  );
 }
 
 export function report(name, { seconds, peakMb, serverCpu }, remark = '') {

@@ -5,7 +5,22 @@ import { commands, formats, library, needle, pubsub, ssh } from './corners.js';
 import { soak } from './soak.js';
 import { burst, dump, fields, idle, latency, load, scale, single } from './targets.js';
 
-const USUAL = { dump, burst, fields, latency, single, load, scale, idle, formats, commands, needle, pubsub, ssh, library };
+const USUAL = {
+  dump,
+  burst,
+  fields,
+  latency,
+  single,
+  load,
+  scale,
+  idle,
+  formats,
+  commands,
+  needle,
+  pubsub,
+  ssh,
+  library,
+};
 const ALL = { ...USUAL, soak };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(USUAL);
@@ -17,7 +32,9 @@ if (!names.every((name) => Object.hasOwn(ALL, name))) {
 const bench = await Bench.start();
 process.once('SIGINT', () => void bench.server.stop().then(() => process.exit(130)));
 try {
-  console.log(`Node ${process.version}, Redis ${bench.server.version.toFixed(1)}, ${cpus().length} ${process.arch} cores\n`);
+  console.log(
+    `Node ${process.version}, Redis ${bench.server.version.toFixed(1)}, ${cpus().length} ${process.arch} cores\n`,
+  );
   console.log(`${''.padEnd(46)}${'median'.padStart(10)}${'peak'.padStart(9)}${'Redis CPU'.padStart(11)}`);
   for (const name of names) await ALL[name](bench);
 } finally {

@@ -22,13 +22,18 @@ export async function soak(bench) {
   const redis = bench.server.db();
   const samples = [];
   let writes = 0;
-  const write = (n) => (n % 13 === 0 ? redis.del(`ROUTE|${n % KEYS}`) : redis.hset(`ROUTE|${n % KEYS}`, 'n', n));
+  const write = (n) =>
+    n % 13 === 0 ? redis.del(`ROUTE|${n % KEYS}`) : redis.hset(`ROUTE|${n % KEYS}`, 'n', n);
   for (const started = Date.now(); samples.length < MINUTES; await sleep(10)) {
     await Promise.all(Array.from({ length: 50 }, () => write(writes++)));
-    if (Date.now() - started >= (samples.length + 1) * 60_000) samples.push(memoryMb(watcher.pid, 'VmRSS').toFixed(0));
+    if (Date.now() - started >= (samples.length + 1) * 60_000)
+      samples.push(memoryMb(watcher.pid, 'VmRSS').toFixed(0));
   }
   watcher.kill();
   await once(watcher, 'close');
-  if (!isDeepStrictEqual(rows, await bench.server.snapshot())) throw new Error('the stream differs from the database');
-  console.log(`soak: ${writes.toLocaleString('en-US')} writes to ${KEYS} keys; MB after each minute: ${samples.join(' ')}`);
+  if (!isDeepStrictEqual(rows, await bench.server.snapshot()))
+    throw new Error('the stream differs from the database');
+  console.log(
+    `soak: ${writes.toLocaleString('en-US')} writes to ${KEYS} keys; MB after each minute: ${samples.join(' ')}`,
+  );
 }

@@ -19,7 +19,10 @@ function checkedDump(bench, command, count) {
 export async function dump(bench) {
   await bench.hold(ROWS, aclRule);
   const commands = [bench.baseline('dump'), bench.swssctl('dump', 'ACL_RULE')];
-  const [theirs, ours] = await inTurn(bench.rounds, commands.map((command) => checkedDump(bench, command, ROWS)));
+  const [theirs, ours] = await inTurn(
+    bench.rounds,
+    commands.map((command) => checkedDump(bench, command, ROWS)),
+  );
   report('dump 200,000 rows: baseline', theirs);
   report('dump 200,000 rows', ours, `${times(theirs, ours)} the baseline; target 3.5x`);
 }
@@ -50,14 +53,18 @@ function burstInto(bench, command, file, count) {
 async function compareBursts(bench, name, count, commandsOf, target) {
   const file = writeCommands(bench.path('burst.resp'), count, commandsOf);
   const commands = [bench.baseline('watch'), bench.swssctl('watch', 'ACL_RULE')];
-  const [theirs, ours] = await inTurn(bench.rounds, commands.map((command) => burstInto(bench, command, file, count)));
+  const [theirs, ours] = await inTurn(
+    bench.rounds,
+    commands.map((command) => burstInto(bench, command, file, count)),
+  );
   report(`${name}: baseline`, theirs);
   report(name, ours, `${times(theirs, ours)} the baseline; target ${target}`);
 }
 
 export const burst = (bench) => compareBursts(bench, 'burst of 200,000 rows', ROWS, wholeRows(aclRule), '2.5x');
 
-export const fields = (bench) => compareBursts(bench, 'field burst of 50,000 rows', 50_000, fieldByField(aclRule), '4x');
+export const fields = (bench) =>
+  compareBursts(bench, 'field burst of 50,000 rows', 50_000, fieldByField(aclRule), '4x');
 
 export async function latency(bench) {
   for (const [name, command] of [
@@ -75,7 +82,9 @@ export async function latency(bench) {
     await run.stop();
     checkRows(finalRows(run).rows, sent.length, aclRule);
     const delays = Array.from(run.lines(), ([, time], n) => time - sent[n]);
-    console.log(`${name.padEnd(46)}median ${median(delays).toFixed(2)} ms, 99th percentile ${percentile(delays, 0.99).toFixed(2)} ms`);
+    console.log(
+      `${name.padEnd(46)}median ${median(delays).toFixed(2)} ms, 99th percentile ${percentile(delays, 0.99).toFixed(2)} ms`,
+    );
   }
 }
 
@@ -84,7 +93,17 @@ export async function single(bench) {
   const fresh = (args) => (round) => bench.timed(args(round))();
   const contenders = {
     'node -e 0': bench.timed([process.execPath, '-e', '0']),
-    'redis-cli hset': fresh((round) => ['redis-cli', '-s', bench.server.socket, '-n', '4', 'hset', 'PORT|Ethernet4', 'mtu', String(round)]),
+    'redis-cli hset': fresh((round) => [
+      'redis-cli',
+      '-s',
+      bench.server.socket,
+      '-n',
+      '4',
+      'hset',
+      'PORT|Ethernet4',
+      'mtu',
+      String(round),
+    ]),
     'one set': fresh((round) => bench.swssctl('set', 'PORT', 'Ethernet0', `mtu=${round}`)),
     'one-row dump': bench.timed(bench.swssctl('dump', 'PORT', 'Ethernet0')),
     'one del': bench.timed(bench.swssctl('del', 'PORT', 'Ethernet0')),
@@ -113,7 +132,10 @@ export async function load(bench) {
       await pipeInto(bench.server, commands);
       return { seconds: (performance.now() - started) / 1000 };
     });
-  const [theirs, ours] = await inTurn(bench.rounds, [pipe, bench.timed(bench.swssctl('load', tuples))].map(intoEmpty));
+  const [theirs, ours] = await inTurn(
+    bench.rounds,
+    [pipe, bench.timed(bench.swssctl('load', tuples))].map(intoEmpty),
+  );
   await checkedDump(bench, bench.swssctl('dump'), ROWS)(0);
   report('load 200,000 rows: redis-cli --pipe', theirs);
   report('load 200,000 rows', ours, `${times(ours, theirs)} its time; target at most 4x`);
@@ -131,11 +153,20 @@ export async function scale(bench) {
       checkedDump(bench, bench.swssctl('dump'), count),
       bench.timed(bench.swssctl('watch', '--count', String(count))),
     ]);
-    const slowest = (await redis.call('SLOWLOG', 'GET', 100_000)).reduce((most, entry) => Math.max(most, entry[2]), 2000);
+    const slowest = (await redis.call('SLOWLOG', 'GET', 100_000)).reduce(
+      (most, entry) => Math.max(most, entry[2]),
+      2000,
+    );
     const file = writeCommands(bench.path('burst.resp'), count, wholeRows(aclRule));
     const [burstResult] = await inTurn(3, [burstInto(bench, bench.swssctl('watch'), file, count)]);
-    for (const [name, result] of Object.entries({ dump: dumped, 'watch listing': listed, burst: burstResult })) {
-      const perRow = small[name] && `${(result.seconds / 10 / small[name].seconds).toFixed(2)}x the time per row; target at most 1.5x`;
+    for (const [name, result] of Object.entries({
+      dump: dumped,
+      'watch listing': listed,
+      burst: burstResult,
+    })) {
+      const perRow =
+        small[name] &&
+        `${(result.seconds / 10 / small[name].seconds).toFixed(2)}x the time per row; target at most 1.5x`;
       report(`${name}, ${count.toLocaleString('en-US')} rows`, result, perRow);
       small[name] ??= result;
     }

@@ -47,8 +47,9 @@ let compactLength = 0;
 
 /** JSON.parse is several times faster. Its result is exact if it accounts for every character of the line. */
 function parseQuickly(source: string, line: number): Json | undefined {
-  if (!source.endsWith('}') || !source.startsWith('{') || source.includes('\\') || source.includes('": '))
-    return undefined;
+  const looksCompact =
+    source.startsWith('{"') && source.endsWith('}') && source[source.indexOf(':') + 1] !== ' ';
+  if (!looksCompact || source.includes('\\')) return undefined;
   let parsed: unknown;
   try {
     parsed = JSON.parse(source);

@@ -46,7 +46,8 @@ export function applyEdit(before: Row | undefined, edit: Edit): Row | undefined 
 
 /** A placeholder beside real fields is hidden in tuples, so a replacement that lacks it is no change. */
 export function changesNothing({ edit, before, after }: PlannedEdit, raw: boolean): boolean {
-  if (edit.kind === 'replace' && !edit.fields.includes(PLACEHOLDER)) return looksSame(before, after, raw);
+  if (before && edit.kind === 'replace' && !edit.fields.includes(PLACEHOLDER))
+    return looksSame(before, after, raw);
   return sameRow(before, after);
 }
 

@@ -6,8 +6,8 @@ import { unlessDenied } from './failures.js';
 import { scanFields } from './scan.js';
 import { fromScriptData, toScriptData } from './script-data.js';
 
-/** How many keys to give `readRows` at a time. */
-export const READ_BATCH = 500;
+/** Keys to a script. Redis sends a client 64 KB at a turn, so larger replies would queue behind later reads. */
+export const READ_BATCH = 250;
 
 const ABSENT = 0;
 export const OTHER_TYPE = 1;
@@ -21,29 +21,46 @@ const MAX_FIELDS = 2000;
 const SCRIPT_BUDGET = 300_000;
 const FIELD_OVERHEAD = 64;
 
+/** In a script's reply: a row with the names of the one before it, followed by its values. That halves the reply. */
+const SAME_NAMES = 3;
+
 const READ_SCRIPT = `
-local keys, rows, spent, try = cjson.decode(ARGV[1]), {}, 0, redis.pcall
+local keys, try, type = cjson.decode(ARGV[1]), redis.pcall, type
+local reply, n, last, spent = {}, 0, {}, 0
 for i = 1, #keys do
   local size = try('HLEN', keys[i])
-  if size == 0 then rows[i] = ${ABSENT}
+  n = n + 1
+  if size == 0 then
+    -- New rows of a load and the rows of a flush are all absent, which one call can show.
+    if i == 1 and #keys > 8 and try('EXISTS', unpack(keys)) == 0 then
+      return '[' .. string.rep('${ABSENT},', #keys - 1) .. '${ABSENT}]'
+    end
+    reply[n] = ${ABSENT}
   elseif type(size) ~= 'number' then
     if not string.find(size.err, 'WRONGTYPE', 1, true) then return size end
-    rows[i] = ${OTHER_TYPE}
-  elseif size > ${MAX_FIELDS} then rows[i] = ${TOO_WIDE}
+    reply[n] = ${OTHER_TYPE}
+  elseif size > ${MAX_FIELDS} then reply[n] = ${TOO_WIDE}
   else
     local row = try('HGETALL', keys[i])
-    if #row == 0 then
-      if row.err then return row end
-      row = ${ABSENT}
-    else
-      spent = spent + size * ${FIELD_OVERHEAD}
-      for j = 2, #row, 2 do spent = spent + #row[j] end
+    local length = #row
+    if length == 0 and row.err then return row end
+    local same = length == #last
+    for j = 2, length, 2 do
+      spent = spent + #row[j] + ${FIELD_OVERHEAD}
+      same = same and row[j - 1] == last[j - 1]
     end
-    rows[i] = row
+    if length == 0 then reply[n] = ${ABSENT}
+    elseif same then
+      reply[n] = ${SAME_NAMES}
+      for j = 2, length, 2 do
+        n = n + 1
+        reply[n] = row[j]
+      end
+    else reply[n], last = row, row end
     if spent > ${SCRIPT_BUDGET} then break end
   end
 end
-return cjson.encode(rows)`;
+return cjson.encode(reply)`;
 
 const TTL_SCRIPT = `
 local ttls = {}
@@ -62,7 +79,7 @@ export async function readRows(keyspace: Keyspace, keys: readonly string[]): Pro
     const batch = keys.slice(readings.length, readings.length + size);
     const reply = await runScript<Buffer>(keyspace, READ_SCRIPT, batch);
     const first = reply
-      ? (fromScriptData(reply) as FirstReading[])
+      ? expand(reply)
       : await Promise.all(batch.map((key) => orOtherType(readPlainly(keyspace, key))));
     for (const reading of first) {
       readings.push(
@@ -70,6 +87,24 @@ export async function readRows(keyspace: Keyspace, keys: readonly string[]): Pro
       );
     }
     size = Math.min(READ_BATCH, first.length * 2);
+  }
+  return readings;
+}
+
+function expand(reply: Buffer): FirstReading[] {
+  const items = fromScriptData(reply) as (FirstReading | typeof SAME_NAMES | string)[];
+  const readings: FirstReading[] = [];
+  let last: Row = [];
+  for (let at = 0; at < items.length; ) {
+    const item = items[at++] as FirstReading | typeof SAME_NAMES;
+    if (item === SAME_NAMES) {
+      const row = last.slice();
+      for (let i = 1; i < row.length; i += 2) row[i] = items[at++] as string;
+      readings.push(row);
+    } else {
+      if (typeof item !== 'number') last = item;
+      readings.push(item);
+    }
   }
   return readings;
 }

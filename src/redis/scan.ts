@@ -4,15 +4,27 @@ import { inBackground } from './failures.js';
 
 /** About a millisecond of the server's time. */
 const PAGE_SIZE = 2000;
+const PAGES_AHEAD = 3;
 
 type Page = [cursor: Buffer, items: Buffer[]];
 
-/** Walks a cursor. The next page is asked for before this one is handed out, to keep the server busy. */
+/** Walks a cursor, a few pages ahead of the caller, so that the caller's reads never wait for keys. */
 async function* walk(fetch: (cursor: Buffer | string) => Promise<Page>): AsyncGenerator<string[]> {
-  for (let next: Promise<Page> | undefined = fetch('0'); next; ) {
-    const [cursor, items]: Page = await next;
-    next = cursor.toString() === '0' ? undefined : inBackground(fetch(cursor));
-    yield items.map(fromBytes);
+  let abandoned = false;
+  const fetchAfter = async (previous: Promise<Page | undefined>): Promise<Page | undefined> => {
+    const cursor = (await previous)?.[0];
+    return abandoned || !cursor || cursor.toString() === '0' ? undefined : fetch(cursor);
+  };
+  const pages: Promise<Page | undefined>[] = [fetch('0')];
+  try {
+    for (;;) {
+      while (pages.length <= PAGES_AHEAD) pages.push(inBackground(fetchAfter(pages[pages.length - 1])));
+      const page = await pages.shift();
+      if (!page) return;
+      yield page[1].map(fromBytes);
+    }
+  } finally {
+    abandoned = true;
   }
 }
 

@@ -29,9 +29,14 @@ local function permits(verb, key)
   return unrestricted[verb] or may(verb, key)
 end
 
+-- When many new rows go in, one call shows that there is no type to check.
+local keys = {}
+for i = 1, #steps do keys[i] = steps[i][2] end
+local allNew = #keys > 8 and #keys < 4000 and redis.pcall('EXISTS', unpack(keys)) == 0
+
 for i = 1, #steps do
-  local verb, key = steps[i][1], steps[i][2]
-  if verb ~= 'PUBLISH' then
+  local verb, key = steps[i][1], keys[i]
+  if verb ~= 'PUBLISH' and not allNew then
     local kind = found[key] or call('TYPE', key).ok
     found[key] = kind
     if kind ~= 'none' and kind ~= (verb == 'SADD' and 'set' or 'hash') then return {'type', key, kind} end
@@ -70,7 +75,7 @@ local ok, failure = pcall(function()
     local verb, key = step[1], step[2]
     if verb == 'PUT' or verb == 'HSET' then
       if #step < 4000 then call('HSET', unpack(step, 2)) else send('HSET', key, step, 3) end
-      if verb == 'PUT' and found[key] ~= 'none' and call('HLEN', key) * 2 + 2 > #step then keepOnly(key, step) end
+      if verb == 'PUT' and found[key] == 'hash' and call('HLEN', key) * 2 + 2 > #step then keepOnly(key, step) end
       found[key] = 'hash'
     elseif verb == 'HDEL' then removeFields(key, step)
     elseif verb == 'SADD' then added = added + call(unpack(step))

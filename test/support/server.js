@@ -71,7 +71,9 @@ export class Server {
       `--${name}`,
       ...(value === '' ? [''] : String(value).split(' ')),
     ]);
-    this.#child = spawn(process.env.TEST_REDIS_SERVER ?? 'redis-server', args, { stdio: ['ignore', 'pipe', 'pipe'] });
+    this.#child = spawn(process.env.TEST_REDIS_SERVER ?? 'redis-server', args, {
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
     let log = '';
     for (const stream of [this.#child.stdout, this.#child.stderr]) stream.on('data', (chunk) => (log += chunk));
     await until(() => {
@@ -92,7 +94,15 @@ export class Server {
 
   client(db = 0) {
     const { requirepass: password } = this.#settings;
-    const client = new Redis({ path: this.socket, db, password, protocol: 2, retryStrategy: null, enableReadyCheck: false, disableClientInfo: true });
+    const client = new Redis({
+      path: this.socket,
+      db,
+      password,
+      protocol: 2,
+      retryStrategy: null,
+      enableReadyCheck: false,
+      disableClientInfo: true,
+    });
     client.on('error', () => {});
     this.#clients.set(Symbol('client'), client);
     return client;
@@ -113,19 +123,24 @@ export class Server {
 
   /** The lines of CLIENT LIST that are swssctl's. */
   async swssctlClients() {
-    return (await this.db(0).call('CLIENT', 'LIST')).split('\n').filter((line) => line.includes('name=swssctl'));
+    return (await this.db(0).call('CLIENT', 'LIST'))
+      .split('\n')
+      .filter((line) => line.includes('name=swssctl'));
   }
 
   async killClients(role = '') {
     for (const line of await this.swssctlClients()) {
-      if (line.includes(`name=swssctl-${role}`)) await this.db(0).call('CLIENT', 'KILL', 'ID', /^id=(\d+)/.exec(line)[1]);
+      if (line.includes(`name=swssctl-${role}`))
+        await this.db(0).call('CLIENT', 'KILL', 'ID', /^id=(\d+)/.exec(line)[1]);
     }
   }
 
   /** How often each command has been called. */
   async calls() {
     const stats = await this.db(0).call('INFO', 'commandstats');
-    return Object.fromEntries(Array.from(stats.matchAll(/cmdstat_(.+?):calls=(\d+)/g), ([, name, count]) => [name, Number(count)]));
+    return Object.fromEntries(
+      Array.from(stats.matchAll(/cmdstat_(.+?):calls=(\d+)/g), ([, name, count]) => [name, Number(count)]),
+    );
   }
 
   freeze() {
@@ -159,12 +174,17 @@ export async function serverFor(t, rows = {}, settings = {}) {
 }
 
 export async function seed(server, rows, id = 4) {
-  await Promise.all(Object.entries(rows).map(([key, fields]) => server.db(id).call('HSET', key, ...Object.entries(fields).flat())));
+  await Promise.all(
+    Object.entries(rows).map(([key, fields]) =>
+      server.db(id).call('HSET', key, ...Object.entries(fields).flat()),
+    ),
+  );
 }
 
 /** Writes `count` rows `<prefix><n>`, quickly. */
 export async function fill(server, prefix, count, { id = 4, value = 'v', keys = count } = {}) {
-  const script = "for i = ARGV[2], ARGV[3] do redis.call('HSET', ARGV[1] .. (i % ARGV[5]), 'n', i, 'value', ARGV[4]) end";
+  const script =
+    "for i = ARGV[2], ARGV[3] do redis.call('HSET', ARGV[1] .. (i % ARGV[5]), 'n', i, 'value', ARGV[4]) end";
   for (let start = 0; start < count; start += 1000) {
     await server.db(id).call('EVAL', script, 0, prefix, start, Math.min(count, start + 1000) - 1, value, keys);
   }

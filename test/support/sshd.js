@@ -35,7 +35,8 @@ export class Sshd {
 
   #configure(settings, hosts, closedPort) {
     const path = (name) => join(this.folder, name);
-    for (const key of ['host', 'user', 'stranger']) execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', path(key)]);
+    for (const key of ['host', 'user', 'stranger'])
+      execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', path(key)]);
     const server = {
       ListenAddress: `127.0.0.1:${this.port}`,
       HostKey: path('host'),
@@ -47,7 +48,12 @@ export class Sshd {
       KbdInteractiveAuthentication: 'no',
       ...settings,
     };
-    writeFileSync(path('sshd_config'), Object.entries(server).map((pair) => `${pair.join(' ')}\n`).join(''));
+    writeFileSync(
+      path('sshd_config'),
+      Object.entries(server)
+        .map((pair) => `${pair.join(' ')}\n`)
+        .join(''),
+    );
     writeFileSync(path('known_hosts'), `[127.0.0.1]:${this.port} ${readFileSync(path('host.pub'))}`);
     const client = `
       Host wrong-key
@@ -71,17 +77,24 @@ export class Sshd {
     writeFileSync(path('config'), client);
     mkdirSync(path('bin'));
     mkdirSync(path('tmp'));
-    writeFileSync(path('bin/ssh'), `#!/bin/sh\nexec ${which('ssh')} -F ${path('config')} "$@"\n`, { mode: 0o755 });
+    writeFileSync(path('bin/ssh'), `#!/bin/sh\nexec ${which('ssh')} -F ${path('config')} "$@"\n`, {
+      mode: 0o755,
+    });
     this.env = { PATH: `${path('bin')}:${process.env.PATH}`, TMPDIR: path('tmp') };
   }
 
   async launch() {
     // sshd as root refuses to start without it.
     if (process.getuid() === 0) mkdirSync('/run/sshd', { recursive: true });
-    this.#child = spawn(which('sshd'), ['-D', '-e', '-f', join(this.folder, 'sshd_config')], { stdio: ['ignore', 'ignore', 'pipe'] });
+    this.#child = spawn(which('sshd'), ['-D', '-e', '-f', join(this.folder, 'sshd_config')], {
+      stdio: ['ignore', 'ignore', 'pipe'],
+    });
     this.log = '';
     this.#child.stderr.on('data', (chunk) => (this.log += chunk));
-    await until(() => accepts({ host: '127.0.0.1', port: this.port }), () => `sshd: ${this.log}`);
+    await until(
+      () => accepts({ host: '127.0.0.1', port: this.port }),
+      () => `sshd: ${this.log}`,
+    );
   }
 
   get sessions() {

@@ -113,7 +113,7 @@ async function follow(
     for await (const input of followInput(new TextSource(call.args[0], call.stdin, call.signal))) {
       const plans: WritePlan[] = [];
       for (const { database, edits } of await placer.place(input))
-        plans.push(await plan(call, database, edits));
+        plans.push(await plan(call, database, edits, { distinct: false }));
       await write(plans);
       wrote ||= plans.length > 0 && !call.options.dryRun;
     }

@@ -20,8 +20,9 @@ export function plan(
   { options, signal }: WriteCall,
   database: Database,
   edits: readonly Edit[],
+  { distinct = true } = {},
 ): Promise<WritePlan> {
-  return planWrite(database, edits, { via: options.via, raw: options.raw, signal });
+  return planWrite(database, edits, { via: options.via, raw: options.raw, distinct, signal });
 }
 
 /** What a user should know about how the rows travel. */

@@ -14,7 +14,7 @@ import { Monitor } from './monitor.js';
 
 const CHANNEL_START = '__keyspace@';
 const CHECK_INTERVAL_MS = 500;
-const READS_AT_ONCE = 3;
+const READS_AT_ONCE = 6;
 /** A paced rescan rests this many times as long as it works, and a second between rounds. */
 const REST_FACTOR = 20;
 const MAX_REST_MS = 2000;

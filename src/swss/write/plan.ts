@@ -18,6 +18,8 @@ export interface PlanOptions {
   readonly raw?: boolean;
   /** Keep edits that change nothing. */
   readonly force?: boolean;
+  /** No row is edited twice, which spares a look-up for each. */
+  readonly distinct?: boolean;
   readonly signal?: AbortSignal;
 }
 
@@ -56,19 +58,19 @@ export async function planWrite(
 
   const changed: PlannedEdit[] = [];
   const unchanged: PlannedEdit[] = [];
-  const latest = new Map<string, PlannedEdit>();
+  const latest = options.distinct ? undefined : new Map<string, PlannedEdit>();
   let next = 0;
   for await (const rows of readAhead([redisKeys], (keys) => readCurrent(keyspace, place, keys, viaProducer))) {
     options.signal?.throwIfAborted();
     for (const stored of rows) {
       const edit = edits[next++];
-      const earlier = latest.get(edit.redisKey);
+      const earlier = latest?.get(edit.redisKey);
       const before = earlier ? earlier.after : stored;
       const planned = { edit, before, after: applyEdit(before, edit) };
       if (!options.force && changesNothing(planned, options.raw ?? false)) unchanged.push(planned);
       else {
         changed.push(planned);
-        latest.set(edit.redisKey, planned);
+        latest?.set(edit.redisKey, planned);
       }
     }
   }
