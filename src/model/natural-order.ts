@@ -8,16 +8,20 @@ import { groupBy } from './collections.js';
 export function naturalKey(text: string): string {
   const parts: string[] = [];
   let start = 0;
+  let padded = false;
   for (let at = 0; at < text.length; at++) {
     if (!isDigit(text, at)) continue;
     parts.push(text.slice(start, at));
-    while (text[at] === '0' && isDigit(text, at + 1)) at++;
+    while (text[at] === '0' && isDigit(text, at + 1)) {
+      padded = true;
+      at++;
+    }
     start = at;
     while (isDigit(text, at + 1)) at++;
     parts.push(String.fromCharCode(1, at + 1 - start));
   }
-  // The text itself comes last, to order `01` and `1` the same way every time.
-  parts.push(text.slice(start), '\0', text);
+  // Text with leading zeros ends with itself, to order `01` and `1` the same way every time.
+  parts.push(text.slice(start), padded ? `\0${text}` : '');
   return parts.join('');
 }
 
@@ -28,7 +32,7 @@ function isDigit(text: string, at: number): boolean {
 
 export function sortNaturally<T>(items: Iterable<T>, textOf: (item: T) => string): T[] {
   return Array.from(items, (item) => ({ item, key: naturalKey(textOf(item)) }))
-    .sort((a, b) => (a.key < b.key ? -1 : a.key > b.key ? 1 : 0))
+    .sort((a, b) => (a.key < b.key ? -1 : 1))
     .map(({ item }) => item);
 }
 

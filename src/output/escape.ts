@@ -1,8 +1,10 @@
 import { toBuffer } from '../model/bytes.js';
+import { obtain } from '../model/collections.js';
 
 /** Controls, line separators, marks that reorder text on screen, and bytes that are not UTF-8. */
 const UNSAFE = '\\p{Cc}\\u2028\\u2029\\p{Bidi_Control}\\p{Surrogate}';
-const NAMED: Record<string, string> = { '\t': '\\t', '\n': '\\n', '\r': '\\r', '\\': '\\\\' };
+/** Begins with the named escapes, and learns the others. */
+const escapes = new Map(Object.entries({ '\t': '\\t', '\n': '\\n', '\r': '\\r', '\\': '\\\\' }));
 
 let patterns: { controls: RegExp; text: RegExp } | undefined;
 
@@ -14,7 +16,7 @@ function unsafe(): { controls: RegExp; text: RegExp } {
 }
 
 function asByteEscapes(character: string): string {
-  return NAMED[character] ?? toBuffer(character).toString('hex').replace(/../g, '\\x$&');
+  return obtain(escapes, character, () => toBuffer(character).toString('hex').replace(/../g, '\\x$&'));
 }
 
 /** Whether the text is printable ASCII without `"` or `\`, which every format can take as it is. */

@@ -1,6 +1,6 @@
 import Table from 'cli-table3';
-import type { Style } from './style.js';
-import { padding, widthOf, wrap } from './width.js';
+import type { Paint, Style } from './style.js';
+import { widthOf, wrap } from './width.js';
 
 const MIN_WIDTH = 4;
 
@@ -49,28 +49,44 @@ export function* drawGrid(
   const [top, blank, rule, , bottom] = frame.toString().split('\n');
   const bar = style.quiet(blank[0]);
 
-  const draw = (cells: readonly string[], paint: (text: string) => string): string => {
-    const tooWide = cells.some((cell, i) => widths[i] < natural[i] && widthOf(cell) > widths[i]);
-    if (!tooWide) return drawLine(cells, paint);
-    const wrapped = cells.map((cell, i) => wrap(cell, widths[i]));
-    const height = wrapped.reduce((most, lines) => Math.max(most, lines.length), 0);
-    return Array.from({ length: height }, (_, n) =>
-      drawLine(
-        wrapped.map((lines) => lines[n] ?? ''),
-        paint,
-      ),
-    ).join('');
-  };
-  const drawLine = (cells: readonly string[], paint: (text: string) => string): string => {
-    let line = bar;
+  // What follows a cell, by the number of columns left over: there are millions of cells and few of these.
+  const endings = { inner: [] as string[], last: [] as string[] };
+  const opening = `${bar} `;
+
+  /** Gives nothing if a cell is too wide. */
+  const drawLine = (cells: readonly string[], paint?: Paint): string | undefined => {
+    let line = opening;
     for (let i = 0; i < cells.length; i++) {
-      const space = padding(cells[i], widths[i]);
-      line += ` ${i === alignRight ? space + paint(cells[i]) : paint(cells[i]) + space} ${bar}`;
+      let spare = widths[i] - widthOf(cells[i]);
+      if (spare < 0) return undefined;
+      if (i === alignRight) {
+        line += ' '.repeat(spare);
+        spare = 0;
+      }
+      line += paint ? paint(cells[i]) : cells[i];
+      line +=
+        i < cells.length - 1
+          ? (endings.inner[spare] ??= [' '.repeat(spare + 1), bar, ' '].join(''))
+          : (endings.last[spare] ??= [' '.repeat(spare + 1), bar, '\n'].join(''));
     }
-    return `${line}\n`;
+    return line;
   };
+  const drawWrapped = (cells: readonly string[], paint?: Paint): string => {
+    const wrapped = cells.map((cell, i) => wrap(cell, widths[i]));
+    let text = '';
+    for (let n = 0; wrapped.some((lines) => n < lines.length); n++) {
+      text +=
+        drawLine(
+          wrapped.map((lines) => lines[n] ?? ''),
+          paint,
+        ) ?? '';
+    }
+    return text;
+  };
+  const draw = (cells: readonly string[], paint?: Paint): string =>
+    drawLine(cells, paint) ?? drawWrapped(cells, paint);
 
   yield `${style.quiet(top)}\n${draw(head, style.strong)}${style.quiet(rule)}\n`;
-  for (const row of rows) yield draw(row, String);
+  for (const row of rows) yield draw(row);
   yield `${style.quiet(bottom)}\n`;
 }

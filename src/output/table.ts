@@ -15,7 +15,7 @@ const DEFAULT_COLUMNS = 200;
 const WRAPPED_WIDTH = 24;
 
 function cell(value: FieldValue | undefined): string {
-  return value === undefined ? '' : escapeText(String(value));
+  return value === undefined ? '' : escapeText(typeof value === 'string' ? value : value.join());
 }
 
 /** A column for each field, if that fits. */
@@ -24,9 +24,9 @@ function wideGrid(keys: readonly string[], rows: readonly DecodedRow[], columns:
   for (const row of rows) {
     for (let i = 0; i < row.length; i += 2) {
       const name = row[i] as string;
-      const widest = widths.get(name) ?? widthOf(cell(name));
-      const text = String(row[i + 1]);
-      widths.set(name, Math.max(widest, Math.min(WRAPPED_WIDTH, text.length)));
+      const value = row[i + 1];
+      const width = Math.min(WRAPPED_WIDTH, (typeof value === 'string' ? value : value.join()).length);
+      if (width > (widths.get(name) ?? -1)) widths.set(name, Math.max(width, widthOf(cell(name))));
     }
     if (frameWidth(widths.size) > columns) return undefined;
   }
@@ -38,8 +38,10 @@ function wideGrid(keys: readonly string[], rows: readonly DecodedRow[], columns:
 
   const names = sortNaturally(widths.keys(), String);
   const columnOf = new Map(names.map((name, i) => [name, i + 1]));
+  const blank = ['', ...names.map(() => '')];
   const cells = rows.map((row, r) => {
-    const line = [keys[r], ...names.map(() => '')];
+    const line = blank.slice();
+    line[0] = keys[r];
     for (let i = 0; i < row.length; i += 2) line[columnOf.get(row[i] as string) ?? 0] = cell(row[i + 1]);
     return line;
   });

@@ -1,16 +1,28 @@
 import stringWidth from 'string-width';
+import { obtain } from '../model/collections.js';
 
-const ASCII = /^[ -~]*$/;
-const characterWidths = new Map<string, number>();
+const NOT_ASCII = /[^ -~]/;
+const SPACE = 0x20;
+const COMMA = 0x2c;
+const BAR = 0x7c;
+const characterWidths = new Map<number, number>();
 
-/** Columns that escaped text takes. Asked per character, because string-width is slow on every call. */
+/** Asked once for each character, because string-width is slow on every call. */
+function characterWidth(point: number): number {
+  return obtain(characterWidths, point, () => stringWidth(String.fromCodePoint(point)));
+}
+
+/** Columns that escaped text takes. */
 export function widthOf(text: string): number {
-  if (ASCII.test(text)) return text.length;
+  if (text.length > 24 && !NOT_ASCII.test(text)) return text.length;
   let width = 0;
-  for (const character of text) {
-    let known = characterWidths.get(character);
-    if (known === undefined) characterWidths.set(character, (known = stringWidth(character)));
-    width += known;
+  for (let at = 0; at < text.length; at++) {
+    if (text.charCodeAt(at) < 0x7f) width++;
+    else {
+      const point = text.codePointAt(at) ?? 0;
+      width += characterWidth(point);
+      if (point > 0xffff) at++;
+    }
   }
   return width;
 }
@@ -21,14 +33,15 @@ export function padding(text: string, width: number): string {
 
 /** Lines of at most `width` columns, broken after a comma, a space or a separator where there is one. */
 export function wrap(text: string, width: number): string[] {
+  if (widthOf(text) <= width) return [text];
   const lines: string[] = [];
   let start = 0;
   let used = 0;
   let breakAt = 0;
   let usedAtBreak = 0;
-  let at = 0;
-  for (const character of text) {
-    const size = character <= '~' ? 1 : widthOf(character);
+  for (let at = 0; at < text.length; ) {
+    const point = text.codePointAt(at) ?? 0;
+    const size = point < 0x7f ? 1 : characterWidth(point);
     while (used + size > width && at > start) {
       const end = breakAt > start ? breakAt : at;
       lines.push(text.slice(start, end));
@@ -36,8 +49,8 @@ export function wrap(text: string, width: number): string[] {
       start = end;
     }
     used += size;
-    at += character.length;
-    if (', |'.includes(character)) {
+    at += point > 0xffff ? 2 : 1;
+    if (point === COMMA || point === SPACE || point === BAR) {
       breakAt = at;
       usedAtBreak = used;
     }

@@ -9,7 +9,8 @@ import { fromScriptData, toScriptData } from './script-data.js';
 /** Keys to a script. Redis sends a client 64 KB at a turn, so larger replies would queue behind later reads. */
 export const READ_BATCH = 250;
 
-const ABSENT = 0;
+// The common codes in a script's reply are booleans, because cjson is slow to print a number.
+const ABSENT = false;
 export const OTHER_TYPE = 1;
 const TOO_WIDE = 2;
 export type Reading = Row | typeof ABSENT | typeof OTHER_TYPE;
@@ -22,7 +23,7 @@ const SCRIPT_BUDGET = 300_000;
 const FIELD_OVERHEAD = 64;
 
 /** In a script's reply: a row with the names of the one before it, followed by its values. That halves the reply. */
-const SAME_NAMES = 3;
+const SAME_NAMES = true;
 
 const READ_SCRIPT = `
 local keys, try, type = cjson.decode(ARGV[1]), redis.pcall, type
@@ -68,7 +69,7 @@ for i, key in ipairs(cjson.decode(ARGV[1])) do ttls[i] = redis.call('PTTL', key)
 return ttls`;
 
 export function rowOf(reading: Reading): Row | undefined {
-  return typeof reading === 'number' ? undefined : reading;
+  return typeof reading === 'object' ? reading : undefined;
 }
 
 /** What each key holds. Only an empty reply or WRONGTYPE means no row: any other failure is thrown. */
@@ -102,7 +103,7 @@ function expand(reply: Buffer): FirstReading[] {
       for (let i = 1; i < row.length; i += 2) row[i] = items[at++] as string;
       readings.push(row);
     } else {
-      if (typeof item !== 'number') last = item;
+      if (typeof item === 'object') last = item;
       readings.push(item);
     }
   }
