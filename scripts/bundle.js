@@ -45,6 +45,8 @@ export async function bundle() {
     platform: 'node',
     target: 'node20.19',
     format: 'cjs',
+    // A script that is run from a code cache cannot use import().
+    supported: { 'dynamic-import': false },
     mainFields: ['module', 'main'],
     minifyWhitespace: true,
     lineLimit: 200,

@@ -1,8 +1,8 @@
 // Signals, the standard streams and the exit status. No other file touches `process`.
 import { setMaxListeners } from 'node:events';
-import { createWriteStream } from 'node:fs';
+import { createWriteStream, writeSync } from 'node:fs';
 import { isatty } from 'node:tty';
-import { runCommandLine } from './cli/run.js';
+import { describeBug, runCommandLine } from './cli/run.js';
 import { Exit } from './commands/shared/context.js';
 import { messageOf } from './model/errors.js';
 import { Messages } from './output/messages.js';
@@ -61,6 +61,11 @@ async function main(): Promise<number> {
   await messages.flushed();
   return interruptedStatus ?? status;
 }
+
+process.on('uncaughtException', (error) => {
+  writeSync(2, `swssctl: ${describeBug(error, process.env)}\n`);
+  process.exit(Exit.internal);
+});
 
 // All output has been taken by now, so nothing is cut, and no idle handle can keep the process alive.
 void main().then((status) => process.exit(status));

@@ -1,7 +1,14 @@
 import { type Context, Exit } from '../commands/shared/context.js';
 import type { GlobalOptions } from '../commands/shared/options.js';
 import { InputError, messageOf, ServerError } from '../model/errors.js';
+import { escapeControls } from '../output/escape.js';
 import { parseCommandLine } from './parse.js';
+
+export function describeBug(error: unknown, env: NodeJS.ProcessEnv): string {
+  const details =
+    env.SWSSCTL_DEBUG && error instanceof Error ? `\n${error.stack}` : ' (SWSSCTL_DEBUG=1 adds details)';
+  return `internal error: ${escapeControls(messageOf(error))}; please report it${details}`;
+}
 
 /** Runs one command line and gives its exit status. This is the one place where errors become statuses. */
 export async function runCommandLine(args: readonly string[], context: Context): Promise<number> {
@@ -26,11 +33,12 @@ export async function runCommandLine(args: readonly string[], context: Context):
     });
   } catch (error) {
     if (context.signal.aborted && error === context.signal.reason) return Exit.done;
-    const expected = error instanceof InputError || error instanceof ServerError;
-    context.messages.note(expected ? error.message : `internal error: ${messageOf(error)}; please report it`);
-    if (!expected && context.env.SWSSCTL_DEBUG && error instanceof Error)
-      void context.stderr.write(`${error.stack}\n`);
-    return error instanceof InputError ? Exit.usage : expected ? Exit.server : Exit.internal;
+    if (!(error instanceof InputError || error instanceof ServerError)) {
+      void context.stderr.write(`swssctl: ${describeBug(error, context.env)}\n`);
+      return Exit.internal;
+    }
+    context.messages.note(error.message);
+    return error instanceof InputError ? Exit.usage : Exit.server;
   } finally {
     for (const cleanup of cleanups) await cleanup();
   }

@@ -3,9 +3,11 @@ import type { Input } from './input.js';
 import { type Json, JsonObject } from './json-value.js';
 import { membersOf, rowOfMember } from './rows.js';
 
-/** How `dump -o config` writes a hash such as `a:b`, which has no separator in its own database. */
-function isKeylessTable(value: Json): boolean {
-  return value instanceof JsonObject && value.names.length === 1 && value.get('') instanceof JsonObject;
+/** `dump -o config` can write a table whose name holds another database's separator. Its members are rows. */
+function holdsRows(value: Json, forConfigDb: boolean): boolean {
+  const isRow = (member: Json): boolean =>
+    member instanceof JsonObject && (forConfigDb || member.names.join() !== 'base64');
+  return value instanceof JsonObject && value.values.length > 0 && value.values.every(isRow);
 }
 
 /**
@@ -15,7 +17,7 @@ function isKeylessTable(value: Json): boolean {
 export function looksFlat(root: JsonObject, separator: string | undefined, forConfigDb: boolean): boolean {
   const isRedisKey = (name: string, i: number): boolean =>
     (/[|:]/.test(name) || (separator !== undefined && name.includes(separator))) &&
-    !isKeylessTable(root.values[i]);
+    !holdsRows(root.values[i], forConfigDb);
   if (root.names.some(isRedisKey)) return true;
   const rows = root.values.filter((row) => row instanceof JsonObject);
   return (

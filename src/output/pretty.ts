@@ -4,7 +4,7 @@ import type { Row } from '../model/row.js';
 import { escapeText } from './escape.js';
 import { fieldChanges, type ShownChange } from './field-changes.js';
 import type { Format, FormatOptions } from './format.js';
-import type { Style } from './style.js';
+import { PLAIN_STYLE, type Style } from './style.js';
 import { padding, widthOf } from './width.js';
 
 /** One long key must not push every later line to the right. */
@@ -78,7 +78,7 @@ export function prettyFormat({ raw, style, labelled }: FormatOptions): Format {
 
   const details = (change: Change): string => {
     const { row, prev } = change;
-    if (!row) return '';
+    if (!row) return prev ? style.quiet(`was ${describeRow(prev, raw, PLAIN_STYLE)}`) : '';
     if (!prev) return describeRow(row, raw, style);
     return (
       fieldChanges(change, raw)
@@ -105,7 +105,7 @@ export function prettyFormat({ raw, style, labelled }: FormatOptions): Format {
       column('key', escapeText(key), style.strong) +
       details(change);
     if (cause === 'resync') return `${line.trimEnd()}  ${style.quiet('(resync)')}\n`;
-    return `${row ? line : line.trimEnd()}\n`;
+    return `${(row ?? prev) ? line : line.trimEnd()}\n`;
   };
 
   const markerLine = ({ marker, host }: Marker): string =>

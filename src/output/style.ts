@@ -15,10 +15,19 @@ export interface Style {
 
 const plain: Paint = (text) => text;
 
+export const PLAIN_STYLE: Style = {
+  added: plain,
+  removed: plain,
+  changed: plain,
+  quiet: plain,
+  strong: plain,
+  source: () => plain,
+};
+
 /** chalk does not honour NO_COLOR, so the choice is made here. */
 export function chooseStyle(choice: ColorChoice, isTerminal: boolean, env: NodeJS.ProcessEnv): Style {
   if (choice === 'never' || (choice === 'auto' && (!isTerminal || env.NO_COLOR || env.TERM === 'dumb'))) {
-    return { added: plain, removed: plain, changed: plain, quiet: plain, strong: plain, source: () => plain };
+    return PLAIN_STYLE;
   }
   const chalk = new Chalk({ level: 1 });
   const palette = [chalk.cyan, chalk.magenta, chalk.blueBright, chalk.cyanBright, chalk.magentaBright];
