@@ -1,0 +1,53 @@
+import { readdirSync } from 'node:fs';
+import test from 'ava';
+import { failsWith, folderFor, run, shell, start } from '../support/cli.js';
+import { serverFor, until } from '../support/server.js';
+
+const runsPrivately = test.macro(async (t, args, expected) => {
+  const bystander = await serverFor(t);
+  const connections = async () =>
+    /total_connections_received:(\d+)/.exec(await bystander.db(0).call('INFO', 'stats'))[1];
+  const before = await connections();
+  const TMPDIR = folderFor(t);
+  const demo = await run(t, bystander, [...args, '-s', bystander.socket], { env: { TMPDIR } });
+  t.like(demo, { status: 0, stderr: '' });
+  t.regex(demo.stdout, expected);
+  t.is(await connections(), before);
+  t.deepEqual(readdirSync(TMPDIR), []);
+});
+
+test(
+  'the tour shows a dump and a live watch, and cleans up',
+  runsPrivately,
+  ['demo'],
+  /│ Ethernet12 │[^]*mtu 9100 -> 1500[^]*DEL {2}VLAN {2}Vlan20/,
+);
+
+test(
+  'the pub/sub tour shows both mechanisms, and cleans up',
+  runsPrivately,
+  ['pubsub', 'demo'],
+  /news.it: 2 subscribers[^]*A receives +again\n +B receives +nothing[^]*VLAN\|Vlan10 hset\n.*\(Vlan10, SET[^]*E receives +nothing\n.*\(Vlan20, SET/,
+);
+
+for (const signal of ['SIGINT', 'SIGKILL']) {
+  test(`--serve prints a line that works, and nothing outlives ${signal}`, async (t) => {
+    const TMPDIR = folderFor(t);
+    const demo = start(t, undefined, ['demo', '--serve'], { env: { TMPDIR } });
+    await demo.sees('Ctrl-C');
+    await demo.sees('mtu=1500');
+    const line = demo.lines.find((text) => text.endsWith(' watch'));
+    t.is((await shell(t, undefined, `${line} --count 3`).done).tuples.length, 3);
+    await demo.stop(signal);
+    await until(() => readdirSync(TMPDIR).length === 0);
+  });
+}
+
+test('without redis-server it says how to get one', async (t) => {
+  failsWith(
+    t,
+    await run(t, undefined, ['demo'], { env: { PATH: folderFor(t) } }),
+    3,
+    /apt-get install redis-server/,
+  );
+});

@@ -1,0 +1,179 @@
+import test from 'ava';
+import { failsWith, onTerminal, run, shell } from '../support/cli.js';
+import { fill, seed, serverFor } from '../support/server.js';
+
+const ROWS = {
+  'PORT|Ethernet12': { mtu: '9100' },
+  'PORT|Ethernet4': { mtu: '1500', alias: 'a\tb\n' },
+  'PORTCHANNEL|1': { NULL: 'NULL' },
+  'VLAN|Vlan10': { vlanid: '10', 'members@': 'Ethernet0,Ethernet4' },
+};
+
+test('a pipe gets tuples, exactly as the contract spells them', async (t) => {
+  const server = await serverFor(t, ROWS);
+  const line =
+    '{"db":"CONFIG_DB","table":"VLAN","key":"Vlan10","op":"SET","fields":{"vlanid":"10","members":["Ethernet0","Ethernet4"]}}\n';
+  t.like(await run(t, server, ['dump', 'VLAN']), { stdout: line, stderr: '', status: 0 });
+  t.is((await run(t, server, ['dump', 'VLAN|Vlan10', '-d', 'config'])).stdout, line);
+  t.deepEqual((await run(t, server, ['--raw', 'dump', 'PORTCHANNEL'])).tuples[0].fields, { NULL: 'NULL' });
+});
+
+test('tables and keys are globs, and --sort is natural', async (t) => {
+  const server = await serverFor(t, ROWS);
+  t.deepEqual((await run(t, server, ['dump', 'VLAN,PORT', '--sort'])).ops, [
+    'SET PORT|Ethernet4',
+    'SET PORT|Ethernet12',
+    'SET VLAN|Vlan10',
+  ]);
+  t.deepEqual((await run(t, server, ['dump', 'P*', 'Ethernet?'])).ops, ['SET PORT|Ethernet4']);
+});
+
+test('other types and producer bookkeeping are passed over', async (t) => {
+  const server = await serverFor(t);
+  await seed(
+    server,
+    { 'NEIGH_TABLE:Vlan2:2000:1::1': { f: 1 }, '_NEIGH_TABLE:a': { f: 1 }, NAME_MAP: { f: 1 } },
+    0,
+  );
+  await server.db(0).sadd('NEIGH_TABLE_KEY_SET', 'a');
+  await server.db(0).set('X:y', '1');
+  t.deepEqual((await run(t, server, ['-d', '0', 'dump', '--sort'])).ops, [
+    'SET NAME_MAP|',
+    'SET NEIGH_TABLE|Vlan2:2000:1::1',
+  ]);
+  t.deepEqual((await run(t, server, ['-d', 'appl', 'tables'])).tuples, [
+    { db: 'APPL_DB', table: 'NAME_MAP', rows: 1 },
+    { db: 'APPL_DB', table: 'NEIGH_TABLE', rows: 1 },
+  ]);
+  failsWith(t, await run(t, server, ['-d', 'appl', 'dump', 'X', 'y']), 1, /'X:y' is a Redis string/);
+});
+
+test('tsv has a line for each field, and one for an empty row', async (t) => {
+  const { lines } = await run(t, await serverFor(t, ROWS), [
+    'dump',
+    '*',
+    'Ethernet4',
+    '1',
+    '-o',
+    'tsv',
+    '--sort',
+  ]);
+  t.deepEqual(lines, [
+    'CONFIG_DB\tPORT\tEthernet4\tSET\tmtu\t1500',
+    'CONFIG_DB\tPORT\tEthernet4\tSET\talias\ta\\tb\\n',
+    'CONFIG_DB\tPORTCHANNEL\t1\tSET\t\t',
+  ]);
+});
+
+test('config is laid out as config save does it', async (t) => {
+  const expected = {
+    PORT: { Ethernet4: { alias: 'a\tb\n', mtu: '1500' }, Ethernet12: { mtu: '9100' } },
+    PORTCHANNEL: { 1: {} },
+    VLAN: { Vlan10: { members: ['Ethernet0', 'Ethernet4'], vlanid: '10' } },
+  };
+  t.is(
+    (await run(t, await serverFor(t, ROWS), ['dump', '-o', 'config'])).stdout,
+    `${JSON.stringify(expected, null, 4)}\n`,
+  );
+});
+
+test('redis-dump has stored fields, and a ttl only where there is one', async (t) => {
+  const server = await serverFor(t, ROWS);
+  await server.db().expire('PORT|Ethernet4', 1000);
+  const dump = JSON.parse((await run(t, server, ['dump', '-o', 'redis-dump'])).stdout);
+  t.deepEqual(dump['VLAN|Vlan10'], { type: 'hash', value: ROWS['VLAN|Vlan10'] });
+  t.true(dump['PORT|Ethernet4'].ttl > 900 && dump['PORT|Ethernet4'].ttl <= 1000);
+  failsWith(t, await run(t, server, ['dump', '-o', 'redis-dump', '-d', 'all']), 2, /one database/);
+});
+
+test('--field, --ignore-field and --value pick fields', async (t) => {
+  const server = await serverFor(t, ROWS);
+  const fields = async (...args) =>
+    (await run(t, server, ['dump', '--sort', ...args])).tuples.map((tuple) => tuple.fields);
+  t.deepEqual(await fields('--field', 'members,ali*'), [
+    { alias: 'a\tb\n' },
+    { members: ['Ethernet0', 'Ethernet4'] },
+  ]);
+  t.deepEqual(await fields('PORT', '--ignore-field', 'mtu'), [{ alias: 'a\tb\n' }, {}]);
+  t.is((await run(t, server, ['dump', 'PORT', '--value', 'mtu'])).stdout, '1500\n9100\n');
+  t.is(
+    (await run(t, server, ['dump', 'VLAN', 'Vlan10', '--value', 'members'])).stdout,
+    'Ethernet0,Ethernet4\n',
+  );
+  failsWith(t, await run(t, server, ['dump', 'VLAN', 'Vlan10', '--value', 'mtu']), 1, /field 'mtu'/);
+});
+
+test('an empty table is no error, and an absent row is', async (t) => {
+  const server = await serverFor(t, ROWS);
+  t.like(await run(t, server, ['dump', 'ACL_RULE']), { status: 0, stdout: '', stderr: '' });
+  failsWith(t, await run(t, server, ['dump', 'PORT', 'Ethernet8']), 1, /no row 'Ethernet8'/);
+});
+
+test('a near miss is pointed out', async (t) => {
+  const server = await serverFor(t, ROWS);
+  await seed(server, { 'PORT_TABLE:Ethernet4': { f: 1 } }, 0);
+  t.regex((await run(t, server, ['dump', 'port'])).stderr, /did you mean 'PORT'/);
+  t.regex((await run(t, server, ['dump', 'PORT_TABLE'])).stderr, /-d APPL_DB/);
+  t.regex((await run(t, server, ['dump', 'PORT', 'ethernet4'])).stderr, /the key 'Ethernet4'/);
+  t.regex((await run(t, server, ['watch', 'PORT', 'VLAN', '--timeout', '0'])).stderr, /PORT,VLAN/);
+});
+
+test('-d all reads each database once, however many the server has', async (t) => {
+  const server = await serverFor(t, ROWS, { databases: 16 });
+  await seed(server, { 'G:x': { f: 1 } }, 5);
+  const { tuples, status } = await run(t, server, ['-d', 'all', 'dump', 'G,VLAN']);
+  t.deepEqual(
+    tuples.map(({ db }) => db),
+    ['CONFIG_DB', 'FLEX_COUNTER_DB'],
+  );
+  t.is(status, 0);
+});
+
+test('--separator serves a Redis that is not SONiC', async (t) => {
+  const server = await serverFor(t);
+  await seed(server, { 'user/1/a': { f: 1 } }, 42);
+  t.like((await run(t, server, ['-d', '42', '--separator', '/', 'dump'])).tuples[0], {
+    db: '42',
+    table: 'user',
+    key: '1/a',
+  });
+});
+
+test('a terminal gets a table that fits, in natural order, with controls escaped', async (t) => {
+  const server = await serverFor(t, {
+    ...ROWS,
+    'PORT|Ethernet8': { alias: `\x1b]0;title\x07${'long,'.repeat(30)}` },
+  });
+  const { screen, stdout } = await onTerminal(t, server, 'swssctl dump PORT', { columns: 60 }).done;
+  t.regex(screen, /Ethernet4[^]*Ethernet8 +│ \\x1b\]0;title\\x07[^]*Ethernet12/);
+  t.true(screen.split('\n').every((line) => line.length <= 60));
+  t.true(stdout.includes('\x1b[1m'));
+  t.false((await onTerminal(t, server, 'NO_COLOR=1 swssctl dump PORT').done).stdout.includes('\x1b'));
+  t.false((await run(t, server, ['dump', '-o', 'table'])).stdout.includes('\x1b'));
+});
+
+test("a slow run shows progress on a terminal's stderr only", async (t) => {
+  const server = await serverFor(t);
+  await fill(server, 'T|', 5000);
+  const { screen } = await onTerminal(t, server, 'swssctl dump | (sleep 1.5; wc -l)').done;
+  t.regex(screen, /read [\d,]+ rows[^]*5000/);
+  t.like(await shell(t, server, 'swssctl dump | (sleep 1; wc -l)').done, { stdout: '5000\n', stderr: '' });
+});
+
+test('a closed pipe is a quiet success, and a full disk is not', async (t) => {
+  const server = await serverFor(t);
+  await fill(server, 'T|', 20_000);
+  t.like(await shell(t, server, 'set -o pipefail; swssctl dump | head -1 | wc -l').done, {
+    stdout: '1\n',
+    stderr: '',
+    status: 0,
+  });
+  failsWith(t, await shell(t, server, 'swssctl dump > /dev/full').done, 74, /ENOSPC/);
+});
+
+test('a row that may not be read fails the dump instead of going missing', async (t) => {
+  const server = await serverFor(t, ROWS);
+  await server.db().call('ACL', 'SETUSER', 'u', 'on', 'nopass', '~PORT|*', '+@all');
+  t.is((await run(t, server, ['dump', 'PORT', '--user', 'u'])).lines.length, 2);
+  failsWith(t, await run(t, server, ['dump', '--user', 'u']), 3, /NOPERM/);
+});

@@ -1,0 +1,153 @@
+import test from 'ava';
+import { failsWith, onTerminal, run, shell } from '../support/cli.js';
+import { seed, serverFor } from '../support/server.js';
+import { consumerOf, eventsOf } from '../support/switch.js';
+
+const ROWS = {
+  'PORT|Ethernet0': { mtu: '9100', fec: 'rs' },
+  'PORT|Ethernet4': { mtu: '9100' },
+  'VLAN|Vlan10': { 'members@': 'a,b' },
+};
+
+test('set merges, and prints the whole row with the one before', async (t) => {
+  const server = await serverFor(t, ROWS);
+  const { tuples } = await run(t, server, ['set', 'PORT', 'Ethernet0', 'mtu=1500', 'lanes@=1,2', 'note=a=b']);
+  const fields = { mtu: '1500', fec: 'rs', lanes: ['1', '2'], note: 'a=b' };
+  t.deepEqual(tuples, [
+    { db: 'CONFIG_DB', table: 'PORT', key: 'Ethernet0', op: 'SET', fields, prev: ROWS['PORT|Ethernet0'] },
+  ]);
+  t.is(await server.db().hget('PORT|Ethernet0', 'lanes@'), '1,2');
+});
+
+test('a set that changes nothing, and a dry run, write nothing', async (t) => {
+  const server = await serverFor(t, ROWS);
+  const events = await eventsOf(server);
+  t.like(await run(t, server, ['set', 'PORT|Ethernet0', 'mtu=9100']), { status: 0, stdout: '' });
+  t.like(await run(t, server, ['set', 'PORT', 'Ethernet0']), { status: 0, stdout: '' });
+  t.deepEqual((await run(t, server, ['set', 'PORT', 'Ethernet8', '--dry-run'])).ops, ['SET PORT|Ethernet8']);
+  t.is((await run(t, server, ['del', 'PORT', '--all', '--dry-run'])).lines.length, 2);
+  t.deepEqual(await events(), []);
+});
+
+test('--replace and deleting the last field never show subscribers a del', async (t) => {
+  const server = await serverFor(t, ROWS);
+  const events = await eventsOf(server);
+  await run(t, server, ['set', 'PORT', 'Ethernet0', 'speed=1', '--replace']);
+  await run(t, server, ['set', 'PORT', 'Ethernet4', '--replace']);
+  t.deepEqual((await run(t, server, ['del', 'VLAN', 'Vlan10', '--field', 'members'])).tuples[0].fields, {});
+  t.deepEqual(await server.snapshot(), {
+    'PORT|Ethernet0': { speed: '1' },
+    'PORT|Ethernet4': { NULL: 'NULL' },
+    'VLAN|Vlan10': { NULL: 'NULL' },
+  });
+  t.deepEqual(new Set((await events()).map((event) => event.split(' ')[0])), new Set(['hset', 'hdel']));
+});
+
+test('text that looks like a glob or like Lua is just text', async (t) => {
+  const server = await serverFor(t, ROWS);
+  const value = `"]] redis.call('FLUSHALL') --'\n\\`;
+  await run(t, server, ['set', 'PORT', '*', `f=${value}`]);
+  t.is(await server.db().hget('PORT|*', 'f'), value);
+  t.deepEqual((await run(t, server, ['del', 'PORT', '*'])).ops, ['DEL PORT|*']);
+  t.deepEqual(await server.snapshot(), ROWS);
+});
+
+test('bad input gets one line and no write', async (t) => {
+  const server = await serverFor(t, ROWS);
+  await server.db().set('PORT|text', 'x');
+  for (const [args, pattern] of [
+    [['set', 'PORT', 'Ethernet0', 'a=1', 'mtu'], /'mtu' has no '='/],
+    [['set', 'PORT', 'mtu=1'], /key is missing/],
+    [['set', 'PORT', 'Ethernet0', 'a=1', 'a=2'], /given twice/],
+    [['set', 'PORT', 'text', 'a=1'], /is a Redis string/],
+    [['del', 'PORT', 'Ethernet0', 'text'], /is a Redis string/],
+    [['set', 'PORT', 'Ethernet0', 'a=1', '-d', 'nope'], /unknown database 'nope'.*CONFIG_DB/],
+    [['set', 'PORT', 'Ethernet0', 'a=1', '-d', 'all'], /one database/],
+    [['set', 'PORT', 'Ethernet0', 'a=1', '-o', 'config'], /cannot print config/],
+    [['set', 'ASIC_STATE', 'x', 'a=1', '-d', 'asic'], /--via table/],
+    [['del', 'PORT'], /--all/],
+    [['del', 'PORT', 'Ethernet0', '--all'], /takes no keys/],
+    [['del', 'PORT', '--all'], /2 rows.*--yes/],
+    [['del', 'PORT', '*0', '--glob'], /1 row .*--yes/],
+  ]) {
+    failsWith(t, await run(t, server, args), 2, pattern);
+  }
+  failsWith(t, await shell(t, server, "swssctl set PORT Ethernet0 a=$'\\x80'").done, 2, /not UTF-8/);
+  t.deepEqual(await server.snapshot(), ROWS);
+});
+
+test('del says which named rows are absent', async (t) => {
+  const server = await serverFor(t, ROWS);
+  const result = await run(t, server, ['del', 'PORT', 'Ethernet0', 'Ethernet8']);
+  t.like(result, {
+    status: 1,
+    ops: ['DEL PORT|Ethernet0'],
+    stderr: "swssctl: no row 'PORT|Ethernet8' in CONFIG_DB\n",
+  });
+  t.like(await run(t, server, ['del', 'PORT', 'Ethernet8', '--field', 'f', '--missing-ok']), {
+    status: 0,
+    stdout: '',
+  });
+  t.is(await server.db().exists('PORT|Ethernet8'), 0);
+});
+
+test('on a terminal, --all shows the count and asks', async (t) => {
+  const server = await serverFor(t, { ...ROWS, 'PORTCHANNEL|1': { f: 1 } });
+  for (const [answer, status, left] of [
+    ['\n', 2, 4],
+    ['\x03', 130, 4],
+    ['y\n', 0, 2],
+  ]) {
+    const terminal = onTerminal(t, server, 'exec swssctl del PORT --all');
+    await terminal.sees('Delete 2 rows in CONFIG_DB PORT? [y/N]');
+    terminal.type(answer);
+    t.is((await terminal.done).status, status);
+    t.is(await server.db().dbsize(), left);
+  }
+});
+
+test('a server that refuses the write leaves the row whole', async (t) => {
+  const server = await serverFor(t, ROWS);
+  await server.db().call('ACL', 'SETUSER', 'nohdel', 'on', 'nopass', '~*', '+@all', '-hdel');
+  const replace = ['set', 'PORT', 'Ethernet0', 'a=1', '--replace'];
+  failsWith(t, await run(t, server, [...replace, '--user', 'nohdel']), 3, /denies HDEL.*nothing was written/);
+  await server.db().call('CONFIG', 'SET', 'maxmemory', 1);
+  failsWith(t, await run(t, server, replace), 3, /OOM.*nothing was written/);
+  t.is((await run(t, server, ['dump'])).lines.length, 3);
+  t.deepEqual(await server.snapshot(), ROWS);
+});
+
+test('APPL_DB takes the producer protocol only where a consumer listens', async (t) => {
+  const server = await serverFor(t);
+  const consumer = await consumerOf(server, 'ROUTE_TABLE');
+  const appl = (...args) => run(t, server, ['-d', 'appl', ...args]);
+  t.regex((await appl('set', 'ROUTE_TABLE', 'a', 'f=1')).stderr, /producer protocol for ROUTE_TABLE/);
+  t.is((await appl('set', 'OTHER', 'a', 'f=1')).stderr, '');
+  await appl('set', 'ROUTE_TABLE', 'b', 'f=1', '--via', 'table');
+  await appl('set', 'OTHER', 'b', 'f=1', '--via', 'producer');
+  t.deepEqual(Object.keys(await server.snapshot(0)).sort(), [
+    'OTHER:a',
+    'ROUTE_TABLE:b',
+    '_OTHER:b',
+    '_ROUTE_TABLE:a',
+  ]);
+  t.deepEqual(await consumer.doorbells(), ['G']);
+});
+
+test('writes through the producer allow for what the consumer has not taken yet', async (t) => {
+  const server = await serverFor(t);
+  await seed(server, { 'R:kept': { a: 1, b: 2 }, 'R:back': { a: 1 } }, 0);
+  const consumer = await consumerOf(server, 'R');
+  for (const line of [
+    'set R brief a=1',
+    'del R brief',
+    'del R back',
+    'set R back a=1',
+    'set R kept c=3',
+    'del R kept --field a',
+  ]) {
+    t.is((await run(t, server, ['-d', 'appl', ...line.split(' ')])).lines.length, 1, line);
+  }
+  await consumer.pop();
+  t.deepEqual(await server.snapshot(0), { 'R:kept': { b: '2', c: '3' }, 'R:back': { a: '1' } });
+});

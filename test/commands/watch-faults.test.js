@@ -1,0 +1,220 @@
+import { readFileSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import test from 'ava';
+import { onTerminal, replay, watching } from '../support/cli.js';
+import { fill, freePort, seed, serverFor, until } from '../support/server.js';
+
+const ROWS = { 'T|a': { f: '1' }, 'T|b': { f: '2' } };
+
+async function converges(t, watch, server) {
+  await watch.until(async () => isDeepStrictEqual(replay(watch.tuples), await server.snapshot()));
+  t.is(watch.status, undefined);
+}
+
+const givesDel = test.macro(async (t, ...commands) => {
+  const server = await serverFor(t, ROWS);
+  const watch = await watching(t, server);
+  for (const command of commands) await server.db().call(...command.split(' '));
+  await watch.until(({ ops }) => ops.includes('DEL T|a'));
+  t.like(
+    watch.tuples.find(({ op, key }) => op === 'DEL' && key === 'a'),
+    { prev: { f: '1' } },
+  );
+  await converges(t, watch, server);
+});
+
+test('expiry gives a DEL', givesDel, 'PEXPIRE T|a 20');
+test(
+  'eviction gives a DEL',
+  givesDel,
+  'CONFIG SET maxmemory-policy allkeys-random',
+  'CONFIG SET maxmemory 1',
+  'PING',
+);
+test('a rename gives a DEL', givesDel, 'RENAME T|a T|c');
+test('a move gives a DEL', givesDel, 'MOVE T|a 5');
+test('a string over a row gives a DEL', givesDel, 'SET T|a text');
+test('a sorted set over a row gives a DEL', givesDel, 'ZADD z 1 x', 'ZUNIONSTORE T|a 1 z');
+test('FLUSHDB gives a DEL', givesDel, 'FLUSHDB');
+test('FLUSHALL gives a DEL', givesDel, 'FLUSHALL');
+
+test('a resync after SWAPDB gives only what differs, between GAP and SYNCED', async (t) => {
+  const server = await serverFor(t, ROWS);
+  await seed(server, { 'T|a': { f: '1' }, 'T|c': { f: '3' } }, 5);
+  const watch = await watching(t, server);
+  await server.db().swapdb(4, 5);
+  await watch.synced(2);
+  t.deepEqual(watch.ops.slice(3), ['GAP', 'SET T|c', 'DEL T|b', 'SYNCED']);
+  t.deepEqual(
+    watch.tuples.slice(4, 6).map(({ cause }) => cause),
+    ['resync', 'resync'],
+  );
+});
+
+const recovers = test.macro(async (t, message, fault, settings = {}) => {
+  const server = await serverFor(t, ROWS, settings);
+  await server.db().save();
+  const watch = await watching(t, server);
+  await fault(server, watch);
+  await watch.synced(2);
+  await watch.until(({ stderr }) => message.test(stderr));
+  await server.db().hset('T|b', 'f', 'new');
+  await converges(t, watch, server);
+  t.deepEqual(watch.ops.slice(3), ['GAP', 'SYNCED', 'SET T|b']);
+});
+
+test('a killed subscriber is replaced', recovers, /was lost; reconnecting/, (server) =>
+  server.killClients('subscriber'),
+);
+test('a killed reader is replaced', recovers, /was lost; reconnecting/, (server) =>
+  server.killClients('reader'),
+);
+
+test('a frozen server is waited for', recovers, /did not answer/, async (server, watch) => {
+  server.freeze();
+  await watch.sees('did not answer');
+  server.thaw();
+});
+
+test(
+  'a busy server is waited for, and no read becomes a DEL',
+  recovers,
+  /BUSY/,
+  async (server, watch) => {
+    const script = server
+      .client()
+      .eval('while true do end', 0)
+      .catch(() => {});
+    await watch.sees('BUSY');
+    await server.db().call('SCRIPT', 'KILL');
+    await script;
+  },
+  { 'lua-time-limit': 50 },
+);
+
+test('a restart is waited for while it loads', recovers, /LOADING/, async (server) => {
+  await fill(server, 'PAD:', 1500, { id: 9, value: 'x'.repeat(15) });
+  await server.db().save();
+  await server.crash();
+  await server.launch({ 'key-load-delay': 1000, 'loading-process-events-interval-bytes': 1024 });
+});
+
+test('notifications turned off are made up for by rescans, and left off', async (t) => {
+  const server = await serverFor(t, ROWS);
+  const watch = await watching(t, server, ['--enable-notifications']);
+  await server.db().call('CONFIG', 'SET', 'notify-keyspace-events', '');
+  await watch.sees('notifications are off; using a paced rescan');
+  await server.db().multi().del('T|a').hset('T|c', 'f', 3).exec();
+  await converges(t, watch, server);
+  t.is((await server.db().call('CONFIG', 'GET', 'notify-keyspace-events'))[1], '');
+});
+
+test('notifications turned off for an instant lose nothing', async (t) => {
+  const server = await serverFor(t, ROWS);
+  const watch = await watching(t, server);
+  await server
+    .db()
+    .multi()
+    .config('SET', 'notify-keyspace-events', '')
+    .del('T|a')
+    .config('SET', 'notify-keyspace-events', 'AKE')
+    .exec();
+  await converges(t, watch, server);
+});
+
+const underAcl = test.macro(async (t, rules, mode) => {
+  const server = await serverFor(t, ROWS);
+  await server.db().call('ACL', 'SETUSER', 'u', 'on', 'nopass', '~*', '&*', '+@all', ...rules.split(' '));
+  const watch = await watching(t, server, ['--user', 'u']);
+  await watch.until(({ stderr }) => mode.test(stderr));
+  await seed(server, { 'T|swapped': { f: '5' } }, 5);
+  for (const command of ['HSET T|c f 3', 'SWAPDB 4 5', 'FLUSHDB']) {
+    await server.db().call(...command.split(' '));
+    await converges(t, watch, server);
+  }
+});
+
+test('it converges without CONFIG', underAcl, '-config', /CONFIG is denied.*paced rescan/);
+test('it converges without INFO', underAcl, '-info', /INFO is denied.*paced rescan/);
+test('it converges without CLIENT', underAcl, '-client', /polling for flushes/);
+test('it converges without EVAL', underAcl, '-eval', /EVAL is denied/);
+test('it converges without channels', underAcl, 'resetchannels', /subscribing to keyspace events is denied/);
+test('it converges with reads alone', underAcl, '-@all +@read +select', /paced rescan/);
+
+test('a read that is denied for a while never becomes a DEL', async (t) => {
+  const server = await serverFor(t, ROWS);
+  const setUser = (...rules) => server.db().call('ACL', 'SETUSER', 'u', ...rules);
+  await setUser('on', 'nopass', '~*', '&*', '+@all');
+  const watch = await watching(t, server, ['--user', 'u']);
+  await setUser('-hgetall');
+  await server.db().hset('T|a', 'f', 'new');
+  await watch.sees('NOPERM');
+  await setUser('+hgetall');
+  await converges(t, watch, server);
+  t.false(watch.stdout.includes('DEL'));
+});
+
+test("a replica's full resync is noticed", async (t) => {
+  const port = await freePort();
+  await serverFor(t, { 'T|primary': { f: '1' } }, { port, 'repl-diskless-sync-delay': 0 });
+  const replica = await serverFor(t, ROWS);
+  const watch = await watching(t, replica);
+  await replica.db().call('REPLICAOF', '127.0.0.1', port);
+  await watch.sees('primary');
+  await converges(t, watch, replica);
+});
+
+test('a keymiss event does not make it loop', async (t) => {
+  const server = await serverFor(t, ROWS, { 'notify-keyspace-events': 'AKEm' });
+  const watch = await watching(t, server);
+  await server.db().del('T|a');
+  await watch.sees('DEL');
+  await watch.stop();
+  t.is((await server.calls()).hlen, 3);
+});
+
+/** Writes 200,000 times to 2,000 keys while the reader is away. */
+async function staysHarmless(t, server) {
+  await fill(server, 'T|', 200_000, { keys: 2000, value: 'x'.repeat(100) });
+  const buffered = async () =>
+    (await server.swssctlClients()).reduce((sum, line) => sum + Number(/omem=(\d+)/.exec(line)[1]), 0);
+  await until(async () => (await buffered()) < 1_000_000);
+  await server.db().hset('T|last', 'f', 'finished');
+  t.true((await buffered()) < 1_000_000);
+}
+
+test.serial('a stalled pipe costs the server nothing, and gets the final state', async (t) => {
+  const server = await serverFor(t);
+  const watch = await watching(t, server);
+  watch.child.stdout.pause();
+  await staysHarmless(t, server);
+  watch.child.stdout.resume();
+  await watch.sees('finished');
+  await converges(t, watch, server);
+  t.true(watch.lines.length < 20_000);
+  t.is(watch.stderr, '');
+});
+
+test.serial('Ctrl-S costs the server nothing', async (t) => {
+  const server = await serverFor(t, ROWS);
+  const terminal = onTerminal(t, server, 'exec swssctl watch');
+  await terminal.sees('f=2');
+  terminal.type('\x13');
+  await staysHarmless(t, server);
+  t.false(terminal.screen.includes('finished'));
+  terminal.type('\x11');
+  await terminal.sees('finished');
+  t.false(terminal.screen.includes('reconnecting'));
+});
+
+test.serial('Ctrl-Z drops the connections, and resuming resyncs', async (t) => {
+  const server = await serverFor(t, ROWS);
+  const watch = await watching(t, server);
+  watch.child.kill('SIGTSTP');
+  await until(() => readFileSync(`/proc/${watch.child.pid}/stat`, 'utf8').includes(') T '));
+  await until(async () => (await server.swssctlClients()).length === 0);
+  await staysHarmless(t, server);
+  watch.child.kill('SIGCONT');
+  await watch.synced(2);
+  await converges(t, watch, server);
+});

@@ -1,0 +1,65 @@
+import test from 'ava';
+import fc from 'fast-check';
+import { escapeGlob, Glob } from '../../dist/lib/model/glob.js';
+import { Selector } from '../../dist/lib/model/selector.js';
+import { anyText, SEEDED } from '../support/arbitraries.js';
+import { serverFor } from '../support/server.js';
+
+const textOf = (...units) => fc.string({ unit: fc.constantFrom(...units), minLength: 1, maxLength: 6 });
+
+test('globs match what Redis matches', async (t) => {
+  const redis = (await serverFor(t)).db();
+  const keys = [...new Set(fc.sample(textOf('a', 'b', 'c', '*', '-', ']', '\\', '/', '^'), SEEDED)), 'é'];
+  await redis.mset(keys.flatMap((key) => [key, 1]));
+  const property = fc.asyncProperty(
+    textOf('a', 'b', '*', '*', '?', '[', ']', '^', '-', '\\', '/'),
+    async (pattern) => {
+      const glob = new Glob(pattern);
+      t.deepEqual(keys.filter((key) => glob.matches(key)).sort(), (await redis.keys(pattern)).sort(), pattern);
+    },
+  );
+  await fc.assert(property, { ...SEEDED, numRuns: 1500 });
+});
+
+test('escaped text matches only itself', (t) => {
+  fc.assert(
+    fc.property(anyText, anyText, (a, b) => void t.is(new Glob(escapeGlob(a)).matches(b), a === b)),
+    SEEDED,
+  );
+});
+
+test('a pattern that would hang an old server never reaches it', (t) => {
+  const selector = Selector.parse(['T', `${'*a'.repeat(50)}b`], '|');
+  t.false(selector.matches(`T|${'a'.repeat(5000)}`));
+  t.is(selector.scanPattern, 'T*');
+});
+
+test("the server's patterns cover each selected key exactly once", (t) => {
+  const globs = fc.array(textOf('a', 'b', '*', '?'), { minLength: 1, maxLength: 4 });
+  const keys = fc.sample(textOf('a', 'b', '|'), { ...SEEDED, numRuns: 100 });
+  const property = fc.property(globs, globs, (tables, names) => {
+    const selector = Selector.of(tables, names, '|');
+    const patterns = selector.eventPatterns.map((pattern) => new Glob(pattern));
+    t.true(patterns.length <= 8);
+    for (const key of keys.filter((candidate) => selector.matches(candidate))) {
+      t.true(new Glob(selector.scanPattern).matches(key));
+      t.is(patterns.filter((pattern) => pattern.matches(key)).length, 1);
+    }
+  });
+  fc.assert(property, SEEDED);
+});
+
+test('a table glob does not reach into the key', (t) => {
+  t.false(Selector.parse(['*', 'Ethernet0'], '|').matches('VLAN_MEMBER|Vlan10|Ethernet0'));
+  t.false(Selector.parse(['PORT'], '|').matches('PORTCHANNEL|1'));
+});
+
+test('pasted keys keep their commas and need no scan', (t) => {
+  t.deepEqual(Selector.parse(['A:{"a":1,"b":2}', 'B:x'], ':').exactKeys, ['A:{"a":1,"b":2}', 'B:x']);
+  t.throws(() => Selector.parse(['VLAN_MEMBER|Vlan10', 'Ethernet0'], '|'), { message: /whole Redis key/ });
+});
+
+test('staged rows are selected only by name', (t) => {
+  t.false(Selector.parse([], ':').matches('_ROUTE_TABLE:a'));
+  t.true(Selector.parse(['_ROUTE_TABLE'], ':').matches('_ROUTE_TABLE:a'));
+});

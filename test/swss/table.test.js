@@ -1,0 +1,146 @@
+import test from 'ava';
+import fc from 'fast-check';
+import { connect, ProducerStateTable, Table, toBytes } from 'swssctl';
+import { SEEDED } from '../support/arbitraries.js';
+import { fill, serverFor, until } from '../support/server.js';
+import { consumerOf } from '../support/switch.js';
+
+async function open(t, server, db) {
+  const database = await connect({ socket: server.socket, db });
+  t.teardown(() => database.close());
+  return database;
+}
+
+test('a table reads and writes rows and fields', async (t) => {
+  const server = await serverFor(t, { 'VLAN_MEMBER|x': { a: 1 } });
+  const table = new Table(await open(t, server), 'VLAN');
+  await table.set('Vlan10', { vlanid: 10, members: ['a', 'b'], enabled: true });
+  await table.set('Vlan9');
+  await table.hset('Vlan10', 'mtu', '9100');
+  await table.hdel('Vlan10', 'enabled');
+  t.deepEqual((await server.snapshot())['VLAN|Vlan10'], { vlanid: '10', 'members@': 'a,b', mtu: '9100' });
+  t.deepEqual(await table.hget('Vlan10', 'members'), ['a', 'b']);
+  t.is(await table.hget('Vlan10', 'constructor'), undefined);
+  t.deepEqual(await table.getKeys(), ['Vlan9', 'Vlan10']);
+  await table.del('Vlan10');
+  t.is(await table.get('Vlan10'), undefined);
+  t.deepEqual(await table.dump(), new Map([['Vlan9', {}]]));
+});
+
+test('bytes and __proto__ are fields like any other', async (t) => {
+  const table = new Table(await open(t, await serverFor(t)), 'T[*]');
+  await table.set('k', { ['__proto__']: 'x', blob: Uint8Array.of(0, 1, 0x80) });
+  const fields = (await table.dump()).get('k');
+  t.deepEqual(Object.keys(fields), ['__proto__', 'blob']);
+  t.deepEqual([...toBytes(fields.blob)], [0, 1, 0x80]);
+});
+
+test('buffered writes wait for flush, or for close', async (t) => {
+  const server = await serverFor(t);
+  const database = await open(t, server);
+  const table = new Table(database, 'T', { buffered: true });
+  await table.set('a', { f: 1 });
+  t.deepEqual(await server.snapshot(), {});
+  await table.flush();
+  await table.set('b', { f: 2 });
+  await database.close();
+  t.deepEqual(await server.snapshot(), { 'T|a': { f: '1' }, 'T|b': { f: '2' } });
+  await t.throwsAsync(table.get('a'), { message: /closed/ });
+});
+
+test('random writes, awaited or not, buffered or not, end as a model says', async (t) => {
+  const server = await serverFor(t);
+  const database = await open(t, server);
+  const name = fc.constantFrom('a', 'b', 'c');
+  const step = fc.tuple(
+    fc.constantFrom('set', 'replace', 'hdel', 'del'),
+    fc.constantFrom('x', 'y'),
+    fc.dictionary(name, name, { noNullPrototype: true }),
+  );
+  const property = fc.asyncProperty(
+    fc.array(step, { maxLength: 14 }),
+    fc.boolean(),
+    async (steps, buffered) => {
+      await server.db().flushdb();
+      const table = new Table(database, 'T', { buffered });
+      const model = new Map();
+      const writes = steps.map(([op, key, fields]) => {
+        if (op === 'del') model.delete(key);
+        else if (op !== 'hdel') model.set(key, { ...(op === 'set' && model.get(key)), ...fields });
+        else for (const field of Object.keys(fields)) delete model.get(key)?.[field];
+        if (op === 'hdel') return table.hdel(key, ...Object.keys(fields));
+        return op === 'del' ? table.del(key) : table.set(key, fields, { replace: op === 'replace' });
+      });
+      await Promise.all([...writes, table.flush()]);
+      t.deepEqual(Object.fromEntries(await table.dump()), Object.fromEntries(model));
+    },
+  );
+  await fc.assert(property, SEEDED);
+});
+
+test('a key of another type stops the whole flush', async (t) => {
+  const server = await serverFor(t);
+  await server.db().set('T|b', 'text');
+  const table = new Table(await open(t, server), 'T', { buffered: true });
+  for (const key of ['a', 'b']) await table.set(key, { f: 1 });
+  await t.throwsAsync(table.flush(), { name: 'InputError', message: /'T\|b' in CONFIG_DB is a Redis string/ });
+  t.deepEqual(await server.snapshot(), {});
+});
+
+test('two writers that replace one row never mix their fields', async (t) => {
+  const server = await serverFor(t);
+  const [a, b] = [new Table(await open(t, server), 'T'), new Table(await open(t, server), 'T')];
+  for (let round = 0; round < 50; round++) {
+    await Promise.all([
+      a.set('k', { a: round }, { replace: true }),
+      b.set('k', { b: round }, { replace: true }),
+    ]);
+    t.is(await server.db().hlen('T|k'), 1);
+  }
+});
+
+test('large tables and huge rows are read in pieces, without KEYS', async (t) => {
+  const server = await serverFor(t);
+  await fill(server, 'T|', 5000);
+  const table = new Table(await open(t, server), 'T');
+  const huge = Object.fromEntries(Array.from({ length: 9000 }, (_, i) => [`f${i}`, String(i)]));
+  await table.set('huge', huge);
+  const rows = await table.dump();
+  t.is(rows.size, 5001);
+  t.deepEqual(rows.get('huge'), huge);
+  const calls = await server.calls();
+  t.is(calls.keys, undefined);
+  t.is(calls.hgetall, 5000);
+  await table.set('huge', { f1: 'x' }, { replace: true });
+  t.deepEqual(await table.get('huge'), { f1: 'x' });
+});
+
+test('a connection that was closed while idle is replaced', async (t) => {
+  const server = await serverFor(t, { 'T|k': { f: 1 } });
+  const table = new Table(await open(t, server), 'T');
+  await server.killClients();
+  t.deepEqual(await until(() => table.get('k').catch(() => {})), { f: '1' });
+});
+
+test('bad arguments are refused', async (t) => {
+  const database = await open(t, await serverFor(t));
+  t.throws(() => new Table(database, 'A|B'), { name: 'InputError' });
+  for (const fields of [{ f: undefined }, { f: {} }, { f: NaN }, new Map(), { f: '\ud800' }]) {
+    await t.throwsAsync(new Table(database, 'T').set('k', fields), { name: 'InputError' });
+  }
+});
+
+test('a producer stages rows and rings once for each new key', async (t) => {
+  const server = await serverFor(t);
+  const consumer = await consumerOf(server, 'ROUTE_TABLE');
+  const producer = new ProducerStateTable(await open(t, server, 'appl'), 'ROUTE_TABLE');
+  await producer.set('fc00::/64', { nexthop: 'a' });
+  await producer.set('fc00::/64', { ifname: 'b' });
+  await producer.del('old');
+  t.deepEqual(await server.snapshot(0), { '_ROUTE_TABLE:fc00::/64': { nexthop: 'a', ifname: 'b' } });
+  t.deepEqual(await consumer.doorbells(), ['G', 'G']);
+  t.deepEqual(await consumer.pop(), [
+    ['fc00::/64', { nexthop: 'a', ifname: 'b' }],
+    ['old', {}],
+  ]);
+});
