@@ -23,6 +23,18 @@ const loadOnFirstUse = {
   },
 };
 
+/** Optional dependencies of cli-table3 and debug. Looking for them on disk is slow, and chalk does the colours. */
+const leaveOutColours = {
+  name: 'leave-out-colours',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^(@colors\/colors|supports-color)/ }, ({ path }) => ({
+      path,
+      namespace: 'absent',
+    }));
+    bundler.onLoad({ filter: /./, namespace: 'absent' }, () => ({ contents: 'module.exports = undefined;' }));
+  },
+};
+
 /** The licences of the bundled packages, which must travel with the bundle. */
 function licences(metafile) {
   const folders = Object.keys(metafile.inputs).flatMap(
@@ -51,9 +63,7 @@ export async function bundle() {
     minifyWhitespace: true,
     lineLimit: 200,
     legalComments: 'none',
-    // cli-table3 only asks for this when it colours, which is left to chalk.
-    external: ['@colors/colors'],
-    plugins: [loadOnFirstUse],
+    plugins: [loadOnFirstUse, leaveOutColours],
     metafile: true,
     write: false,
   });
