@@ -8,8 +8,18 @@ const address = (n) => `10.${(n >> 16) & 255}.${(n >> 8) & 255}.${n & 255}`;
 /** The rows that the targets are stated for. */
 export const aclRule = (n) => [
   `ACL_RULE|DATAACL|RULE_${n}`,
-  ...['PRIORITY', String(n % 9999), 'PACKET_ACTION', 'FORWARD', 'SRC_IP', `${address(n)}/32`],
-  ...['DST_IP', '192.0.2.1/32', 'IP_PROTOCOL', '6', 'L4_DST_PORT', String(n % 65536)],
+  'PRIORITY',
+  String(n % 9999),
+  'PACKET_ACTION',
+  'FORWARD',
+  'SRC_IP',
+  `${address(n)}/32`,
+  'DST_IP',
+  '192.0.2.1/32',
+  'IP_PROTOCOL',
+  '6',
+  'L4_DST_PORT',
+  String(n % 65536),
 ];
 
 export const counters = (n) => [
@@ -19,7 +29,8 @@ export const counters = (n) => [
 
 export const asicRoute = (n) => [
   `ASIC_STATE|SAI_OBJECT_TYPE_ROUTE_ENTRY:{"dest":"${address(n)}/32","switch_id":"oid:0x21000000000000","vr":"oid:0x3000000000022"}`,
-  ...['SAI_ROUTE_ENTRY_ATTR_NEXT_HOP_ID', `oid:0x5000000000${n % 512}`],
+  'SAI_ROUTE_ENTRY_ATTR_NEXT_HOP_ID',
+  `oid:0x5000000000${n % 512}`,
 ];
 
 export const nonAscii = (n) => [

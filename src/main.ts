@@ -1,9 +1,11 @@
 // Signals, the standard streams and the exit status. No other file touches `process`.
 import { setMaxListeners } from 'node:events';
-import { createWriteStream, writeSync } from 'node:fs';
+import { createWriteStream, fstatSync, writeSync } from 'node:fs';
+import type { Writable } from 'node:stream';
 import { isatty } from 'node:tty';
 import { describeBug, runCommandLine } from './cli/run.js';
 import { Exit } from './commands/shared/context.js';
+import { obtain } from './model/collections.js';
 import { messageOf } from './model/errors.js';
 import { Messages } from './output/messages.js';
 import { type Sink, Writer } from './output/writer.js';
@@ -11,13 +13,22 @@ import { dropSubscribers } from './redis/subscription.js';
 
 const SIGNAL_STATUS = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 } as const;
 
+const terminals = new Map<number, Writable>();
+
+/**
+ * Node's own terminal stream blocks the event loop on Ctrl-S, and the subscriber would go unread.
+ * stdout and stderr share one stream for one terminal, which keeps their lines in order.
+ */
+function terminalStream(fd: number): Writable {
+  return obtain(terminals, fstatSync(fd).rdev, () => createWriteStream('', { fd, autoClose: false }));
+}
+
 function sink(fd: 1 | 2): Sink {
   const standard = (): NodeJS.WriteStream => (fd === 1 ? process.stdout : process.stderr);
   const isTerminal = isatty(fd);
   return {
     isTerminal,
-    // Node's own terminal stream blocks the event loop on Ctrl-S, and the subscriber would go unread.
-    open: () => (isTerminal ? createWriteStream('', { fd, autoClose: false }) : standard()),
+    open: () => (isTerminal ? terminalStream(fd) : standard()),
     columns: () => (isTerminal ? standard().columns || undefined : undefined),
   };
 }

@@ -12,8 +12,8 @@ export class JsonNumber {
 }
 
 export class JsonObject {
-  readonly names: string[];
-  readonly values: Json[];
+  names: string[];
+  values: Json[];
   readonly #line: number;
   /** The line of each member, when they are not all on the object's first line. */
   #memberLines: number[] | undefined;
@@ -42,8 +42,21 @@ export class JsonObject {
     return index < 0 ? undefined : this.values[index];
   }
 
+  /**
+   * Checks a complete object and makes it small, since a file may hold millions. `previous` is the
+   * last one at the same depth, which mostly has the same names.
+   */
+  seal(previous: JsonObject | undefined): void {
+    const { names } = this;
+    if (previous?.names.length === names.length && names.every((name, i) => name === previous.names[i])) {
+      this.names = previous.names;
+    } else this.#checkRepeats();
+    this.values = this.values.slice();
+    this.#memberLines &&= this.#memberLines.slice();
+  }
+
   /** Drops a member that is repeated exactly, and refuses one that is repeated with another value. */
-  checkRepeats(): void {
+  #checkRepeats(): void {
     const { names, values } = this;
     if (
       names.length < 12

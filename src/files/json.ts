@@ -1,12 +1,23 @@
 // JSON read exactly. JSON.parse alone would round 64-bit integers, turn 1.0 into 1, reorder names
 // such as "10", drop a repeated name in silence, and report no line.
 import { printParseErrorCode, visit } from 'jsonc-parser';
+import { grouped } from '../model/wording.js';
 import { type Json, JsonNumber, JsonObject } from './json-value.js';
 import { Problem } from './problem.js';
 import { countLineBreaks } from './text.js';
 
 const MAX_DEPTH = 32;
+/** Tiny rows would run out of memory long before the limit on bytes. Any object, list or null may be a row. */
+const MAX_OBJECTS = 5_000_000;
+const MAX_VALUES = 25_000_000;
 const MAX_QUICK_LINE = 1024 * 1024;
+
+function overLimit(line: number, limit: number, things: string): Problem {
+  return new Problem(
+    line,
+    `over the limit of ${grouped(limit)} ${things}; split it, or stream tuples with load --follow`,
+  );
+}
 
 export interface Document {
   readonly value: Json;
@@ -17,6 +28,7 @@ export interface Document {
 export function* parseDocuments(text: string, firstLine = 1): Generator<Document> {
   let line = firstLine;
   let lineEnd = -1;
+  let count = 0;
   for (let at = 0; at < text.length; ) {
     const code = text.charCodeAt(at);
     if (code === 0x0a) line++;
@@ -24,6 +36,7 @@ export function* parseDocuments(text: string, firstLine = 1): Generator<Document
       at++;
       continue;
     }
+    if (++count > MAX_OBJECTS) throw overLimit(line, MAX_OBJECTS, 'objects');
     // Only the first value of a line can fill it.
     if (lineEnd < at) {
       lineEnd = text.indexOf('\n', at);
@@ -104,6 +117,9 @@ const COMPLETE = Symbol('complete');
 function parseExactly(text: string, firstLine: number): { value: Json; length: number; lineBreaks: number } {
   const result = { value: null as Json, length: 0, lineBreaks: 0 };
   const open: (JsonObject | Json[])[] = [];
+  const lastAtDepth: JsonObject[] = [];
+  let valueCount = 0;
+  let objectCount = 0;
   const checked = (string: string, line: number): string => {
     if (string.isWellFormed()) return string;
     throw new Problem(
@@ -116,6 +132,9 @@ function parseExactly(text: string, firstLine: number): { value: Json; length: n
       throw new Problem(firstLine + line, `nested deeper than the limit of ${MAX_DEPTH} levels`);
   };
   const complete = (value: Json, end: number, line: number): void => {
+    if (++valueCount > MAX_VALUES) throw overLimit(firstLine + line, MAX_VALUES, 'values');
+    const mayBeRow = typeof value === 'object' && !(value instanceof JsonNumber);
+    if (mayBeRow && ++objectCount > MAX_OBJECTS) throw overLimit(firstLine + line, MAX_OBJECTS, 'objects');
     const parent = open.at(-1);
     if (parent) return void (Array.isArray(parent) ? parent : parent.values).push(value);
     Object.assign(result, { value, length: end, lineBreaks: line });
@@ -126,7 +145,10 @@ function parseExactly(text: string, firstLine: number): { value: Json; length: n
     // The parser reports the end of a container before it finds that the bracket is missing.
     if (text[offset] !== (Array.isArray(open.at(-1)) ? ']' : '}')) return;
     const container = open.pop() ?? null;
-    if (container instanceof JsonObject) container.checkRepeats();
+    if (container instanceof JsonObject) {
+      container.seal(lastAtDepth[open.length]);
+      lastAtDepth[open.length] = container;
+    }
     complete(container, offset + 1, line);
   };
   try {

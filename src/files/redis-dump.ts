@@ -14,7 +14,11 @@ function isEntry(value: Json): value is JsonObject {
 }
 
 export function looksLikeRedisDump({ values }: JsonObject): boolean {
-  if (values.some((entry) => isEntry(entry) && entry.get('value') instanceof JsonObject)) return true;
+  const isHashEntry = (entry: Json): boolean =>
+    entry instanceof JsonObject &&
+    typeof entry.get('type') === 'string' &&
+    entry.get('value') instanceof JsonObject;
+  if (values.some(isHashEntry)) return true;
   return values.length > 0 && values.every(isEntry);
 }
 

@@ -79,10 +79,7 @@ export class Connection {
     } catch (error) {
       if (!isFault(error, 'lost') || this.#silentSeconds >= DEADLINE_SECONDS) throw error;
       const reason = (await route.explainClose?.()) ?? this.#socketError;
-      throw connectFailure(
-        this.label,
-        reason ?? 'it closed the connection; check that it is Redis, and whether it expects TLS',
-      );
+      throw connectFailure(this.label, reason);
     }
   }
 

@@ -8,17 +8,24 @@ const CONNECT_FIXES: Record<string, string> = {
   ECONNREFUSED: 'connection refused; check that Redis is running there, or name it with -s, -u or --ssh',
   ENOTFOUND: 'no such host; check the name',
   EAI_AGAIN: 'the host name could not be looked up; check the name',
-  ECONNRESET: 'the connection was closed at once; check whether the server expects TLS (rediss://)',
 };
 
+function connectReason(error: unknown): string {
+  const code = error === undefined ? 'EPIPE' : (codeOf(error) ?? '');
+  if (code === 'EPIPE' || code === 'ECONNRESET') {
+    return 'it closed the connection; check that it is Redis, that it is below maxclients, and whether it expects TLS';
+  }
+  const [message] = messageOf(error).split('\n');
+  if (message.includes('RESP')) return "it does not speak Redis's protocol; check the address";
+  if (/CERT|UNABLE_TO/.test(code))
+    return `${message}; check the host name, or name the authority with --tls-ca`;
+  // Redis gives its reason before we have asked anything, which ioredis reports as a bug of its own.
+  return CONNECT_FIXES[code] ?? message.replace(/^Command queue state error.*Last error: /, '');
+}
+
+/** `error` is undefined if the peer just hung up. */
 export function connectFailure(label: string, error: unknown): ServerError {
-  const code = codeOf(error) ?? '';
-  const reason =
-    CONNECT_FIXES[code] ??
-    (/CERT|UNABLE_TO/.test(code)
-      ? `${messageOf(error)}; check the host name, or name the authority with --tls-ca`
-      : messageOf(error).split('\n')[0]);
-  return new ServerError('unreachable', `cannot connect to ${label}: ${reason}`);
+  return new ServerError('unreachable', `cannot connect to ${label}: ${connectReason(error)}`);
 }
 
 export function replyFailure(label: string, command: string, reply: string): ServerError {

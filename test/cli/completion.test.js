@@ -28,7 +28,7 @@ test('candidates come from the command definitions and the live database', async
   ]) {
     t.deepEqual(
       (await run(t, server, ['__complete', 'zsh', `swssctl ${line}`])).lines,
-      ['words', ...expected],
+      ['words'].concat(expected),
       line,
     );
   }

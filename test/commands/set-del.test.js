@@ -108,9 +108,11 @@ test('on a terminal, --all shows the count and asks', async (t) => {
 
 test('a server that refuses the write leaves the row whole', async (t) => {
   const server = await serverFor(t, ROWS);
-  await server.db().call('ACL', 'SETUSER', 'nohdel', 'on', 'nopass', '~*', '+@all', '-hdel');
+  await server.addUser('-hdel');
   const replace = ['set', 'PORT', 'Ethernet0', 'a=1', '--replace'];
-  failsWith(t, await run(t, server, [...replace, '--user', 'nohdel']), 3, /denies HDEL.*nothing was written/);
+  failsWith(t, await run(t, server, [...replace, '--user', 'u']), 3, /denies HDEL.*nothing was written/);
+  await server.addUser('-eval');
+  failsWith(t, await run(t, server, [...replace, '--user', 'u']), 3, /needs EVAL.*nothing was written/);
   await server.db().call('CONFIG', 'SET', 'maxmemory', 1);
   failsWith(t, await run(t, server, replace), 3, /OOM.*nothing was written/);
   t.is((await run(t, server, ['dump'])).lines.length, 3);

@@ -38,6 +38,13 @@ test('a sorted set over a row gives a DEL', givesDel, 'ZADD z 1 x', 'ZUNIONSTORE
 test('FLUSHDB gives a DEL', givesDel, 'FLUSHDB');
 test('FLUSHALL gives a DEL', givesDel, 'FLUSHALL');
 
+test('a restored row is noticed', async (t) => {
+  const server = await serverFor(t, ROWS);
+  const watch = await watching(t, server);
+  await server.db().call('RESTORE', 'T|c', 0, await server.db().callBuffer('DUMP', 'T|a'));
+  await converges(t, watch, server);
+});
+
 test('a resync after SWAPDB gives only what differs, between GAP and SYNCED', async (t) => {
   const server = await serverFor(t, ROWS);
   await seed(server, { 'T|a': { f: '1' }, 'T|c': { f: '3' } }, 5);
@@ -122,9 +129,19 @@ test('notifications turned off for an instant lose nothing', async (t) => {
   await converges(t, watch, server);
 });
 
+test('resetting the statistics hides no change, even twice running', async (t) => {
+  const server = await serverFor(t, ROWS);
+  const watch = await watching(t, server);
+  for (const n of [2, 3, 4]) {
+    await server.db().multi().swapdb(4, 5).config('RESETSTAT').exec();
+    await watch.synced(n);
+    await converges(t, watch, server);
+  }
+});
+
 const underAcl = test.macro(async (t, rules, mode) => {
   const server = await serverFor(t, ROWS);
-  await server.db().call('ACL', 'SETUSER', 'u', 'on', 'nopass', '~*', '&*', '+@all', ...rules.split(' '));
+  await server.addUser(...rules.split(' '));
   const watch = await watching(t, server, ['--user', 'u']);
   await watch.until(({ stderr }) => mode.test(stderr));
   await seed(server, { 'T|swapped': { f: '5' } }, 5);
@@ -143,13 +160,12 @@ test('it converges with reads alone', underAcl, '-@all +@read +select', /paced r
 
 test('a read that is denied for a while never becomes a DEL', async (t) => {
   const server = await serverFor(t, ROWS);
-  const setUser = (...rules) => server.db().call('ACL', 'SETUSER', 'u', ...rules);
-  await setUser('on', 'nopass', '~*', '&*', '+@all');
+  await server.addUser();
   const watch = await watching(t, server, ['--user', 'u']);
-  await setUser('-hgetall');
+  await server.addUser('-hgetall');
   await server.db().hset('T|a', 'f', 'new');
   await watch.sees('NOPERM');
-  await setUser('+hgetall');
+  await server.addUser();
   await converges(t, watch, server);
   t.false(watch.stdout.includes('DEL'));
 });

@@ -146,5 +146,11 @@ test('half a surrogate pair is refused', refuses, '{"T":{"k":{"a":"\\ud800"}}}',
 test('a second document is refused', refuses, '{"T":{}}\n{"U":{}}', /line 2: more follows/);
 test('tables beside namespaces are refused', refuses, '{"asic0":{},"PORT":{}}', /beside namespaces/);
 test('deep nesting is refused', refuses, '['.repeat(1_000_000), /limit of 32 levels/);
+test(
+  'too many objects are refused',
+  refuses,
+  `[${'null,'.repeat(5_000_001)}null]`,
+  /limit of 5,000,000 objects/,
+);
 test('Latin-1 is refused', refuses, Buffer.from('{"T":\n{"k":{"a":"\xe9"}}}', 'latin1'), /line 2: not UTF-8/);
 test('UTF-16 is refused', refuses, Buffer.from('\ufeff{}', 'utf16le'), /line 1: not UTF-8/);

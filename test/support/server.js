@@ -135,6 +135,21 @@ export class Server {
     }
   }
 
+  /** An ACL user named `u` who may do everything, less what `rules` take away. */
+  addUser(...rules) {
+    return this.db(0).call(
+      'ACL',
+      'SETUSER',
+      'u',
+      'on',
+      'nopass',
+      '~*',
+      ...(this.version >= 6.2 ? ['&*'] : []),
+      '+@all',
+      ...rules,
+    );
+  }
+
   /** How often each command has been called. */
   async calls() {
     const stats = await this.db(0).call('INFO', 'commandstats');

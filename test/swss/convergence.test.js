@@ -101,7 +101,9 @@ test('the stream converges under random writes and faults', async (t) => {
     for (const step of planned) await perform(step);
     stall?.end();
     stall = undefined;
-    await until(matches, undefined, 10_000).catch(() => differed.push({ round: i, planned }));
+    await until(matches, undefined, 10_000).catch(() =>
+      differed.push(`round ${i}: ${planned.map((step) => [step].flat().join(' ')).join('; ')}`),
+    );
     await server.db().call('CONFIG', 'SET', 'notify-keyspace-events', 'AKE');
   }
   subscriber.close();

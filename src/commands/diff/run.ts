@@ -83,6 +83,8 @@ export async function runDiff(call: Call): Promise<number> {
   const targets = await Targets.open(call);
   const inputs: Input[] = [];
   for (const path of args) inputs.push(await readInput(call, path));
+  // A dump of no rows is an empty file, and so is a save that failed.
+  for (const { name, sections } of inputs) if (sections.length === 0) messages.note(`${name} is empty`);
   const placer = new Placer(call, targets, 'diff', { fallbackDb: namedDatabase(inputs), refuseMasks: false });
   const a = await placer.place(inputs[0]);
   const b = inputs.length > 1 ? await placer.place(inputs[1]) : undefined;
@@ -109,8 +111,9 @@ export async function runDiff(call: Call): Promise<number> {
     await report.add(changes);
   }
   await report.end(call.signal);
-  messages.aside(
-    count === 0 ? 'no differences' : `${counted(count, 'row')} ${count === 1 ? 'differs' : 'differ'}`,
-  );
+  if (call.stdout.isTerminal)
+    messages.aside(
+      count === 0 ? 'no differences' : `${counted(count, 'row')} ${count === 1 ? 'differs' : 'differ'}`,
+    );
   return count === 0 ? Exit.done : Exit.no;
 }

@@ -54,7 +54,8 @@ export async function commit(
     let written = 0;
     const onProgress = (count: number): void => {
       written = count;
-      messages.progress(() => `wrote ${grouped(count)} of ${counted(current.changed.length, 'row')}`);
+      if (count < current.changed.length)
+        messages.progress(() => `wrote ${grouped(count)} of ${counted(current.changed.length, 'row')}`);
     };
     try {
       await commitWrite(current, { signal, onProgress });

@@ -17,6 +17,18 @@ export interface Abilities {
   readonly tracking: boolean;
 }
 
+/** Commands that change rows with no event. The last three have events from Redis 6. */
+const SILENT_WITHOUT_TRACKING = [
+  'flushdb',
+  'flushall',
+  'debug',
+  'replicaof',
+  'slaveof',
+  'move',
+  'restore',
+  'migrate',
+];
+
 interface Counters {
   readonly polls: number;
   readonly wipes: number;
@@ -47,10 +59,15 @@ export class Monitor {
     const wasRescanning = this.needsRescans;
     const now = await this.#readCounters();
     this.#counters = now;
-    const wiped = last && now && (now.wipes !== last.wipes || now.polls < last.polls);
+    // Our own last INFO must have been counted. If not, the counters were reset and may hide anything.
+    const reset = last && now && now.polls <= last.polls;
+    const wiped = last && now && now.wipes !== last.wipes;
     const reconfigured = last && now && now.configs !== last.configs;
-    if (wiped || reconfigured || !last || !now || this.#flags === undefined) await this.#readSettings();
-    if (wiped) return { action: 'resync', reason: 'a database was flushed or swapped' };
+    if (reset || wiped || reconfigured || !last || !now || this.#flags === undefined)
+      await this.#readSettings();
+    if (reset) return { action: 'resync', reason: "the server's statistics were reset" };
+    if (wiped)
+      return { action: 'resync', reason: 'a command such as FLUSHDB or SWAPDB ran, which sends no events' };
     if (wasRescanning !== this.needsRescans)
       return { action: 'resync', reason: "the server's settings changed" };
     return reconfigured ? { action: 'rescan' } : undefined;
@@ -77,14 +94,12 @@ export class Monitor {
     );
     const sum = (...names: string[]): number =>
       names.reduce((total, name) => total + (calls.get(name) ?? 0), 0);
-    const untracked = this.#abilities.tracking
-      ? 0
-      : sum('flushdb', 'flushall', 'debug', 'replicaof', 'slaveof');
+    const untracked = this.#abilities.tracking ? 0 : sum(...SILENT_WITHOUT_TRACKING);
     const oldStyleConfigs = calls.has('config') ? sum('config') - sum('lastsave') : 0;
     return {
       polls: sum('info'),
       wipes: sum('swapdb') + untracked,
-      configs: sum('config|set') + oldStyleConfigs,
+      configs: sum('config|set', 'config|resetstat') + oldStyleConfigs,
     };
   }
 

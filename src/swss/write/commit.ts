@@ -43,7 +43,7 @@ export async function commitWrite(plan: WritePlan, { signal, onProgress }: Commi
     const reply = inBackground(runSteps(keyspace, encoded));
     chunk = end < plan.changed.length ? prepareChunk(plan, end) : undefined;
     const outcome = await reply.catch((error: unknown) => {
-      const fix = isFault(error, 'denied') ? '; writes need EVAL to be atomic' : '';
+      const fix = isFault(error, 'denied') ? '; an atomic write needs EVAL, TYPE and the hash commands' : '';
       throw reworded(
         error,
         (message) => `${message}${fix}; ${account(plan, start, isFault(error, 'lost') ? end : start)}`,
