@@ -170,6 +170,18 @@ test('a read that is denied for a while never becomes a DEL', async (t) => {
   t.false(watch.stdout.includes('DEL'));
 });
 
+test('a SELECT that is denied for a while never gives the rows of another database', async (t) => {
+  const server = await serverFor(t, ROWS);
+  await server.addUser();
+  const watch = await watching(t, server, ['--user', 'u', '-d', 'config,state']);
+  await server.addUser('-select');
+  await server.db().hset('T|a', 'f', 'new');
+  await watch.sees('SELECT');
+  await server.addUser();
+  await converges(t, watch, server);
+  t.false(watch.stdout.includes('DEL'));
+});
+
 test("a replica's full resync is noticed", async (t) => {
   const port = await freePort();
   await serverFor(t, { 'T|primary': { f: '1' } }, { port, 'repl-diskless-sync-delay': 0 });
