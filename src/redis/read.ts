@@ -1,13 +1,20 @@
 import { fromBytes } from '../model/bytes.js';
 import { ServerError } from '../model/errors.js';
 import { fromMap, type Row } from '../model/row.js';
-import type { Keyspace } from './connection.js';
+import type { Connection, Keyspace } from './connection.js';
 import { unlessDenied } from './failures.js';
 import { scanFields } from './scan.js';
 import { fromScriptData, toScriptData } from './script-data.js';
 
 /** Keys to a script. Redis sends a client 64 KB at a turn, so larger replies would queue behind later reads. */
-export const READ_BATCH = 250;
+const MAX_BATCH = 250;
+const FIRST_BATCH = 128;
+const batchSizes = new WeakMap<Connection, number>();
+
+/** How many keys one script can take, as learned from the rows read so far. Wide rows make it small. */
+export function batchSize(connection: Connection): number {
+  return batchSizes.get(connection) ?? FIRST_BATCH;
+}
 
 // The common codes in a script's reply are booleans, because cjson is slow to print a number.
 const ABSENT = false;
@@ -75,19 +82,21 @@ export function rowOf(reading: Reading): Row | undefined {
 /** What each key holds. Only an empty reply or WRONGTYPE means no row: any other failure is thrown. */
 export async function readRows(keyspace: Keyspace, keys: readonly string[]): Promise<Reading[]> {
   const readings: Reading[] = [];
-  let size = READ_BATCH;
+  const { connection } = keyspace;
   while (readings.length < keys.length) {
+    const size = batchSize(connection);
     const batch = keys.slice(readings.length, readings.length + size);
     const reply = await runScript<Buffer>(keyspace, READ_SCRIPT, batch);
     const first = reply
       ? expand(reply)
       : await Promise.all(batch.map((key) => orOtherType(readPlainly(keyspace, key))));
+    if (first.length < batch.length) batchSizes.set(connection, first.length);
+    else if (batch.length === size) batchSizes.set(connection, Math.min(MAX_BATCH, Math.ceil(size * 1.5)));
     for (const reading of first) {
       readings.push(
         reading === TOO_WIDE ? await orOtherType(readInPages(keyspace, keys[readings.length])) : reading,
       );
     }
-    size = Math.min(READ_BATCH, first.length * 2);
   }
   return readings;
 }

@@ -1,11 +1,10 @@
 import { type Change, changeOf } from '../model/change.js';
-import { inChunks } from '../model/collections.js';
 import { isFault } from '../model/errors.js';
 import { splitKey } from '../model/key.js';
 import type { Selector } from '../model/selector.js';
 import type { Keyspace } from '../redis/connection.js';
 import { inBackground } from '../redis/failures.js';
-import { READ_BATCH, readRows, readTtls, rowOf } from '../redis/read.js';
+import { batchSize, readRows, readTtls, rowOf } from '../redis/read.js';
 import { scanKeys } from '../redis/scan.js';
 import type { Database } from './database.js';
 
@@ -31,12 +30,15 @@ async function* distinct(pages: AsyncIterable<string[]>): AsyncGenerator<string[
 
 /** Maps batches of keys through `read`, with a few reads under way at once, in order. */
 export async function* readAhead<T>(
+  { connection }: Keyspace,
   pages: AsyncIterable<readonly string[]> | Iterable<readonly string[]>,
   read: (keys: string[]) => Promise<T>,
 ): AsyncGenerator<T> {
   const reads: Promise<T>[] = [];
   for await (const page of pages) {
-    for (const keys of inChunks(page, READ_BATCH)) {
+    for (let start = 0; start < page.length; ) {
+      const keys = page.slice(start, start + batchSize(connection));
+      start += keys.length;
       reads.push(inBackground(read(keys)));
       if (reads.length > READS_AHEAD) yield* reads.splice(0, 1);
     }
@@ -51,7 +53,7 @@ export async function* listRows(
   { withTtl = false } = {},
 ): AsyncGenerator<Change[]> {
   const keyspace = await database.keyspace();
-  yield* readAhead(distinct(selectedKeys(keyspace, selector)), async (keys) => {
+  yield* readAhead(keyspace, distinct(selectedKeys(keyspace, selector)), async (keys) => {
     const [readings, ttls] = await Promise.all([readRows(keyspace, keys), withTtl && readTtls(keyspace, keys)]);
     const changes: Change[] = [];
     for (let i = 0; i < keys.length; i++) {
@@ -72,7 +74,7 @@ export async function* listRowKeys(database: Database, selector: Selector): Asyn
   } catch (error) {
     if (!isFault(error, 'refused') || !error.message.endsWith('syntax error')) throw error;
     // Redis 5 cannot scan by type, and says so on the first page.
-    yield* readAhead(distinct(selectedKeys(keyspace, selector)), async (keys) => {
+    yield* readAhead(keyspace, distinct(selectedKeys(keyspace, selector)), async (keys) => {
       const readings = await readRows(keyspace, keys);
       return keys.filter((_, i) => rowOf(readings[i]));
     });

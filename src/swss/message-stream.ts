@@ -72,9 +72,11 @@ export class MessageStream {
     this.#bell.ring();
   }
 
-  async subscribed(): Promise<void> {
+  /** False if the stream was closed first. */
+  async subscribed(): Promise<boolean> {
     await this.#bell.until(() => this.#everSubscribed || this.#closed.signal.aborted);
     if (this.#failure) throw this.#failure;
+    return this.#everSubscribed;
   }
 
   /** The next messages, or undefined once the stream is closed and empty. */

@@ -57,6 +57,13 @@ test('--timeout is an error only when --count is not met', async (t) => {
   t.is((await run(t, server, ['pubsub', 'subscribe', 'c', '--timeout', '1s', '--count', '1'])).status, 124);
 });
 
+test('--timeout is no success if the server never answered', async (t) => {
+  const server = await serverFor(t);
+  server.freeze();
+  for (const verb of [['pubsub', 'subscribe', 'c'], ['watch']])
+    failsWith(t, await run(t, server, [...verb, '--timeout', '200ms']), 3, /before the server answered/);
+});
+
 test('it reconnects, and says that messages may have been lost', async (t) => {
   const server = await serverFor(t);
   const subscriber = await subscribed(t, server, 'c', '--count', '1');

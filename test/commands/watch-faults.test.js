@@ -156,7 +156,7 @@ test('it converges without INFO', underAcl, '-info', /INFO is denied.*paced resc
 test('it converges without CLIENT', underAcl, '-client', /polling for flushes/);
 test('it converges without EVAL', underAcl, '-eval', /EVAL is denied/);
 test('it converges without channels', underAcl, 'resetchannels', /subscribing to keyspace events is denied/);
-test('it converges with reads alone', underAcl, '-@all +@read +select', /paced rescan/);
+test('it converges with reads alone', underAcl, '-@all +select +scan +hgetall', /paced rescan/);
 
 test('a read that is denied for a while never becomes a DEL', async (t) => {
   const server = await serverFor(t, ROWS);

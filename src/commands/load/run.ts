@@ -30,7 +30,7 @@ export async function runLoad(call: Call): Promise<number> {
   let report: Report | undefined;
 
   const write = async (plans: readonly WritePlan[]): Promise<void> => {
-    await commit(call, plans);
+    await commit(call, plans, { atomic: !options.follow });
     for (const written of plans) {
       summary.add(written);
       for (const note of producerNotes(written)) if (noted.size < noted.add(note).size) messages.note(note);

@@ -1,4 +1,5 @@
 import { inChunks } from '../../model/collections.js';
+import { ServerError } from '../../model/errors.js';
 import { decodeMessage, type Message } from '../../model/message.js';
 import { quoted } from '../../model/wording.js';
 import {
@@ -46,10 +47,16 @@ export async function subscribe(call: Invocation<GlobalOptions & SubscribeOption
   });
   call.defer(() => stream.close());
   onAbort(call.signal, () => void stream.close());
-  if (options.timeout !== undefined) after(call, options.timeout, () => void stream.close());
+  if (options.timeout) after(call, options.timeout, () => void stream.close());
   const globLike = options.pattern ? undefined : args.find((name) => /[*?]/.test(name));
   if (globLike) messages.note(`${quoted(globLike)} is taken literally; add --pattern for a glob`);
-  await stream.subscribed();
+  if (!(await stream.subscribed())) {
+    call.signal.throwIfAborted();
+    if (options.count === undefined)
+      throw new ServerError('unreachable', '--timeout passed before the server answered');
+    return Exit.timeout;
+  }
+  if (options.timeout === 0) await stream.close();
   messages.aside('subscribed; Ctrl-C stops');
 
   let remaining = options.count ?? Infinity;

@@ -41,6 +41,7 @@ export function producerNotes({ database: { place }, changed, producerTables }: 
 export async function commit(
   { options, signal, messages }: WriteCall,
   plans: readonly WritePlan[],
+  { atomic = true } = {},
 ): Promise<void> {
   if (options.dryRun) return;
   for (const [i, current] of plans.entries()) {
@@ -58,7 +59,7 @@ export async function commit(
         messages.progress(() => `wrote ${grouped(count)} of ${counted(current.changed.length, 'row')}`);
     };
     try {
-      await commitWrite(current, { signal, onProgress });
+      await commitWrite(current, { atomic, signal, onProgress });
     } catch (error) {
       if (error === signal.reason) messages.note(around(`interrupted; ${account(current, written, written)}`));
       // Status 2 promises that nothing was written.

@@ -5,7 +5,7 @@ import type { Row } from '../../model/row.js';
 import { Connection } from '../../redis/connection.js';
 import { inBackground, unlessDenied } from '../../redis/failures.js';
 import type { Instance } from '../../redis/instance.js';
-import { READ_BATCH, readRows, rowOf } from '../../redis/read.js';
+import { batchSize, readRows, rowOf } from '../../redis/read.js';
 import { catchUp, openSubscriber, trackFlushes } from '../../redis/subscription.js';
 import { type Bell, pause } from '../bell.js';
 import { selectedKeys } from '../listing.js';
@@ -130,7 +130,7 @@ export class Session {
     let previous: Promise<void> = Promise.resolve();
     for (;;) {
       await this.#until(() => underWay < READS_AT_ONCE && mirror.canTake && this.#sink.hasRoom());
-      const batch = mirror.take(READ_BATCH, this.#draining);
+      const batch = mirror.take(batchSize(this.#reader), this.#draining);
       const reading = inBackground(this.#read(batch));
       underWay++;
       // Chained, so that changes are reported in the order of their events.

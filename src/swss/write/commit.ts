@@ -10,12 +10,14 @@ import { usesProducer, type WritePlan, wrongType } from './plan.js';
 import { addProducerSteps } from './producer.js';
 
 /** Up to this many changed rows go in as one script. */
-export const ATOMIC_ROWS = 10_000;
+const ATOMIC_ROWS = 10_000;
 /** Beyond that, each script gets about this many characters of rows, with overheads counted in: a few ms. */
 const CHUNK_WEIGHT = 350_000;
 const ITEM_WEIGHT = 24;
 
 export interface CommitOptions {
+  /** False for a stream, which promises no atomicity and so need not hold the server for it. */
+  readonly atomic?: boolean;
   /** Stops between chunks. */
   readonly signal?: AbortSignal;
   /** Hears how many of the changed rows are known to be written. */
@@ -31,9 +33,13 @@ interface Chunk {
 }
 
 /** Writes the changed rows in order. An error says exactly which of them were written. */
-export async function commitWrite(plan: WritePlan, { signal, onProgress }: CommitOptions = {}): Promise<void> {
+export async function commitWrite(
+  plan: WritePlan,
+  { atomic = true, signal, onProgress }: CommitOptions = {},
+): Promise<void> {
   if (plan.changed.length === 0) return;
-  let chunk: Chunk | undefined = prepareChunk(plan, 0);
+  const limit = atomic && plan.changed.length <= ATOMIC_ROWS ? Infinity : CHUNK_WEIGHT;
+  let chunk: Chunk | undefined = prepareChunk(plan, 0, limit);
   while (chunk) {
     signal?.throwIfAborted();
     const { start, end, stepEnds, encoded }: Chunk = chunk;
@@ -41,7 +47,7 @@ export async function commitWrite(plan: WritePlan, { signal, onProgress }: Commi
       throw reworded(error, (message) => `${message}; ${account(plan, start, start)}`);
     });
     const reply = inBackground(runSteps(keyspace, encoded));
-    chunk = end < plan.changed.length ? prepareChunk(plan, end) : undefined;
+    chunk = end < plan.changed.length ? prepareChunk(plan, end, limit) : undefined;
     const outcome = await reply.catch((error: unknown) => {
       const fix = isFault(error, 'denied') ? '; an atomic write needs EVAL, TYPE and the hash commands' : '';
       throw reworded(
@@ -54,9 +60,8 @@ export async function commitWrite(plan: WritePlan, { signal, onProgress }: Commi
   }
 }
 
-function prepareChunk(plan: WritePlan, start: number): Chunk {
+function prepareChunk(plan: WritePlan, start: number, limit: number): Chunk {
   const { changed, producerTables, database } = plan;
-  const limit = changed.length <= ATOMIC_ROWS ? Infinity : CHUNK_WEIGHT;
   const steps: Step[] = [];
   const stepEnds: number[] = [];
   let end = start;

@@ -60,7 +60,9 @@ export async function planWrite(
   const unchanged: PlannedEdit[] = [];
   const latest = options.distinct ? undefined : new Map<string, PlannedEdit>();
   let next = 0;
-  for await (const rows of readAhead([redisKeys], (keys) => readCurrent(keyspace, place, keys, viaProducer))) {
+  for await (const rows of readAhead(keyspace, [redisKeys], (keys) =>
+    readCurrent(keyspace, place, keys, viaProducer),
+  )) {
     options.signal?.throwIfAborted();
     for (const stored of rows) {
       const edit = edits[next++];
