@@ -9,7 +9,7 @@ import { scanKeys } from '../redis/scan.js';
 import type { Database } from './database.js';
 
 /** Batches that wait at the server while we format an earlier one. */
-const READS_AHEAD = 8;
+const READS_AHEAD = 6;
 
 /** Pages of the selected keys, of any type. A page may be empty, and a key may come twice. */
 export async function* selectedKeys(

@@ -12,7 +12,7 @@ import { listRowKeys } from '../../swss/listing.js';
 import type { Switch } from '../../targets/switch.js';
 
 /** A hint is not worth a walk over a huge database. */
-const MAX_PAGES = 10;
+const MAX_PAGES = 20;
 const USUAL_DATABASES = ['CONFIG_DB', 'APPL_DB', 'STATE_DB'];
 
 /** The keys in each table, from the start of a scan. */
