@@ -8,12 +8,9 @@ import { cpuSeconds, inTurn, median, percentile, report, Run, times, withServerC
 
 const ROWS = 200_000;
 
-function checkedDump(bench, command, count) {
-  return async (round) => {
-    const result = await bench.timed(command)();
-    if (round === 0) checkRows(finalRows(result.run).rows, count, aclRule);
-    return result;
-  };
+/** A run of its own, because the garbage of a check would compete with the next timed run. */
+async function checkDump(command, count) {
+  checkRows(finalRows(await new Run(command).done).rows, count, aclRule);
 }
 
 export async function dump(bench) {
@@ -21,8 +18,9 @@ export async function dump(bench) {
   const commands = [bench.baseline('dump'), bench.swssctl('dump', 'ACL_RULE')];
   const [theirs, ours] = await inTurn(
     bench.rounds,
-    commands.map((command) => checkedDump(bench, command, ROWS)),
+    commands.map((command) => bench.timed(command)),
   );
+  for (const command of commands) await checkDump(command, ROWS);
   report('dump 200,000 rows: baseline', theirs);
   report('dump 200,000 rows', ours, `${times(theirs, ours)} the baseline; target 3.5x`);
 }
@@ -136,7 +134,7 @@ export async function load(bench) {
     bench.rounds,
     [pipe, bench.timed(bench.swssctl('load', tuples))].map(intoEmpty),
   );
-  await checkedDump(bench, bench.swssctl('dump'), ROWS)(0);
+  await checkDump(bench.swssctl('dump'), ROWS);
   report('load 200,000 rows: redis-cli --pipe', theirs);
   report('load 200,000 rows', ours, `${times(ours, theirs)} its time; target at most 4x`);
 }
@@ -149,14 +147,16 @@ export async function scale(bench) {
     await redis.call('CONFIG', 'SET', 'slowlog-log-slower-than', 2000);
     await redis.call('CONFIG', 'SET', 'slowlog-max-len', 100_000);
     await redis.call('SLOWLOG', 'RESET');
+    await redis.call('CONFIG', 'RESETSTAT');
     const [dumped, listed] = await inTurn(3, [
-      checkedDump(bench, bench.swssctl('dump'), count),
+      bench.timed(bench.swssctl('dump')),
       bench.timed(bench.swssctl('watch', '--count', String(count))),
     ]);
-    const slowest = (await redis.call('SLOWLOG', 'GET', 100_000)).reduce(
-      (most, entry) => Math.max(most, entry[2]),
-      2000,
-    );
+    const slow = (await redis.call('SLOWLOG', 'GET', 100_000)).map((entry) => entry[2] / 1000);
+    const meanScriptMs = (
+      /cmdstat_eval:.*usec_per_call=([\d.]+)/.exec(await redis.call('INFO', 'commandstats'))[1] / 1000
+    ).toFixed(1);
+    await checkDump(bench.swssctl('dump'), count);
     const file = writeCommands(bench.path('burst.resp'), count, wholeRows(aclRule));
     const [burstResult] = await inTurn(3, [burstInto(bench, bench.swssctl('watch'), file, count)]);
     for (const [name, result] of Object.entries({
@@ -170,7 +170,9 @@ export async function scale(bench) {
       report(`${name}, ${count.toLocaleString('en-US')} rows`, result, perRow);
       small[name] ??= result;
     }
-    console.log(`${'  slowest read command'.padEnd(46)}${(slowest / 1000).toFixed(1).padStart(7)} ms`);
+    console.log(
+      `  read commands: ${meanScriptMs} ms for a script on average; ${slow.filter((ms) => ms > 10).length} over 10 ms; slowest ${Math.max(2, ...slow).toFixed(1)} ms`,
+    );
   }
 }
 

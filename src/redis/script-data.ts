@@ -1,4 +1,4 @@
-// Scripts take and give one JSON string, because ioredis is slow per argument and per reply item.
+// Scripts take and give one string, because ioredis is slow per argument and per reply item.
 // Redis's cjson passes any bytes through, so the data stays exact and is never part of the code.
 import { fromBytes, toBuffer } from '../model/bytes.js';
 

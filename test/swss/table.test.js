@@ -115,6 +115,17 @@ test('large tables and huge rows are read in pieces, without KEYS', async (t) =>
   t.deepEqual(await table.get('huge'), { f1: 'x' });
 });
 
+test('values that look like the framing of a reply are read exactly', async (t) => {
+  const server = await serverFor(t);
+  const table = new Table(await open(t, server), 'T');
+  const rows = new Map();
+  for (const value of ['', 'absent', '2', 'a\0b', '\0']) {
+    rows.set(`k${rows.size}`, { f: value, g: value });
+    await server.db().hset(`T|k${rows.size - 1}`, 'f', value, 'g', value);
+    t.deepEqual(Object.fromEntries(await table.dump()), Object.fromEntries(rows));
+  }
+});
+
 test('a connection that was closed while idle is replaced', async (t) => {
   const server = await serverFor(t, { 'T|k': { f: 1 } });
   const table = new Table(await open(t, server), 'T');
