@@ -174,6 +174,20 @@ test('10,000 rows go in as one step, and more in several', async (t) => {
   }
 });
 
+test('an interrupted load says how far it got', async (t) => {
+  const server = await serverFor(t);
+  const loading = start(t, server, [
+    'load',
+    fileWith(t, Array.from({ length: 150_000 }, (_, n) => tuple(String(n), { f: 'v' })).join('')),
+  ]);
+  await until(() => server.db().dbsize());
+  t.is((await loading.stop()).status, 130);
+  t.is(
+    Number(/the first ([\d,]+) of 150,000/.exec(loading.stderr)[1].replace(',', '')),
+    await server.db().dbsize(),
+  );
+});
+
 test('input past the size limit is refused unread', async (t) => {
   const path = fileWith(t, '');
   truncateSync(path, 501 * 1024 * 1024);
