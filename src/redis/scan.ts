@@ -5,7 +5,7 @@ import { inBackground } from './failures.js';
 /** Small pages are still in the processor's cache when their rows are read. */
 const PAGE_SIZE = 1000;
 /** Used while few keys match, to save round trips. About 1.5 ms of the server's time. */
-const SPARSE_PAGE_SIZE = 1000;
+const SPARSE_PAGE_SIZE = 4000;
 const PAGES_AHEAD = 2;
 
 type Page = [cursor: Buffer, items: Buffer[]];
