@@ -87,7 +87,6 @@ export async function withServerCpu(server, work) {
     seconds: result.seconds,
     peakMb: result.peakMb,
     serverCpu: cpuSeconds(server.pid) - before,
-    run: result,
   };
 }
 

@@ -1,7 +1,7 @@
 // Draws docs/watch.svg from what a real watch prints on a pseudo-terminal.
 import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { onTerminal, run, start } from '../test/support/cli.js';
+import { demoSwitch, onTerminal, run } from '../test/support/cli.js';
 import { inProject } from './project.js';
 
 const COMMAND = 'swssctl watch PORT,VLAN,TACPLUS_SERVER';
@@ -29,16 +29,13 @@ async function capture() {
   const cleanups = [];
   const scope = { teardown: (cleanup) => cleanups.push(cleanup) };
   try {
-    const demo = start(scope, undefined, ['demo', '--serve']);
-    await demo.sees('mtu=1500');
-    const server = { socket: / -s (\S+)/.exec(demo.stdout)[1] };
+    const server = await demoSwitch(scope);
     const terminal = onTerminal(scope, server, `exec ${COMMAND} --count ${7 + CHANGES.length}`, {
       columns: 120,
     });
     await terminal.sees('Vlan20');
     for (const change of CHANGES) await sleep(700).then(() => run(scope, server, change.split(' ')));
     await terminal.done;
-    await demo.stop();
     return terminal;
   } finally {
     for (const cleanup of cleanups) cleanup();

@@ -14,6 +14,7 @@ export class JsonNumber {
 export class JsonObject {
   names: string[];
   values: Json[];
+  /** Private, so that comparing two objects ignores where they stood. */
   readonly #line: number;
   /** The line of each member, when they are not all on the object's first line. */
   #memberLines: number[] | undefined;

@@ -17,7 +17,8 @@ export function withoutListMark(name: string): string {
 }
 
 /** A list stays as stored when its plain name is taken or it is not text, so no field is ever lost. */
-export function decodeRow(row: Row): DecodedRow {
+export function decodeRow(row: Row, raw = false): DecodedRow {
+  if (raw) return row;
   let first = 0;
   while (first < row.length && !isListName(row[first]) && !isPlaceholder(row[first], row[first + 1]))
     first += 2;

@@ -1,4 +1,5 @@
 import { type Change, isMarker } from '../model/change.js';
+import { inChunks } from '../model/collections.js';
 import { sortIntoTables } from '../model/natural-order.js';
 import type { Format } from './format.js';
 
@@ -17,9 +18,7 @@ export function collecting(render: (tables: Change[][]) => Iterable<string>): Fo
 /** Puts a streaming format in natural order. */
 export function sorted(format: Format): Format {
   return collecting(function* (tables) {
-    const changes = tables.flat();
-    for (let start = 0; start < changes.length; start += 1000)
-      yield format.add(changes.slice(start, start + 1000));
+    for (const chunk of inChunks(tables.flat(), 1000)) yield format.add(chunk);
     yield* format.end?.() ?? [];
   });
 }

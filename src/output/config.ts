@@ -3,23 +3,21 @@ import { HOST_NAMESPACE } from '../model/catalog.js';
 import type { Change } from '../model/change.js';
 import { type DecodedRow, decodeRow } from '../model/fields.js';
 import { collecting } from './collecting.js';
+import { perFieldOrder } from './field-order.js';
 import type { Format, FormatOptions } from './format.js';
 import { indented, nameJson, textJson } from './json.js';
 
 const STEP = '    ';
 
-/** Writes rows with sorted fields. Rows of a table share their names, so the last order is kept. */
-export function rowWriter(indent: string): (row: DecodedRow) => string {
-  let last: DecodedRow = [];
-  let order: { index: number; opening: string }[] = [];
+/** Writes rows with sorted fields. */
+function rowWriter(indent: string): (row: DecodedRow) => string {
+  const orderOf = perFieldOrder((row, indexes) =>
+    indexes
+      .sort((a, b) => (row[a] < row[b] ? -1 : 1))
+      .map((index) => ({ index, opening: `${nameJson(String(row[index]))}: ` })),
+  );
   return (row) => {
-    if (row.length !== last.length || order.some(({ index }) => row[index] !== last[index])) {
-      last = row;
-      order = Array.from({ length: row.length / 2 }, (_, i) => i * 2)
-        .sort((a, b) => (row[a] < row[b] ? -1 : 1))
-        .map((index) => ({ index, opening: `${nameJson(String(row[index]))}: ` }));
-    }
-    const members = order.map(({ index, opening }) => {
+    const members = orderOf(row).map(({ index, opening }) => {
       const value = row[index + 1];
       return (
         opening +
@@ -36,7 +34,7 @@ function* configPieces(tables: readonly Change[][], indent: string, raw: boolean
   for (const [t, rows] of tables.entries()) {
     yield `${t === 0 ? '{' : ','}\n${indent}${STEP}${nameJson(rows[0].table)}: `;
     for (const [r, { key, row = [] }] of rows.entries()) {
-      yield `${r === 0 ? '{' : ','}\n${rowIndent}${nameJson(key)}: ${rowJson(raw ? row : decodeRow(row))}`;
+      yield `${r === 0 ? '{' : ','}\n${rowIndent}${nameJson(key)}: ${rowJson(decodeRow(row, raw))}`;
     }
     yield `\n${indent}${STEP}}`;
   }

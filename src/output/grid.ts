@@ -30,7 +30,7 @@ function fit(widths: readonly number[], columns: number): number[] {
 
 /**
  * A table that fits `columns`, wrapped and never cut. cli-table3 draws the frame, and the rows are
- * filled in here: its own layout takes time quadratic in their number.
+ * filled in here: its own layout takes half a second for 3,000 of them.
  */
 export function* drawGrid(
   { head, rows, alignRight }: Grid,

@@ -13,7 +13,7 @@ export function nameJson(name: string): string {
   return textJson(toMemberName(name));
 }
 
-export function valueJson(value: FieldValue): string {
+function valueJson(value: FieldValue): string {
   return typeof value === 'string' ? textJson(value) : `[${value.map(textJson).join(',')}]`;
 }
 

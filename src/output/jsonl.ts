@@ -5,7 +5,7 @@ import type { Format, FormatOptions } from './format.js';
 import { fieldsJson, textJson, timeJson } from './json.js';
 
 /** `"host":...,"namespace":...,"db":...`, without the parts that do not apply. */
-export function placeJson({ host, namespace, db }: Place): string {
+function placeJson({ host, namespace, db }: Place): string {
   const member = (name: string, value: string | undefined): string =>
     value ? `"${name}":${textJson(value)},` : '';
   return `${member('host', host)}${member('namespace', namespace)}"db":${textJson(db)}`;
@@ -19,7 +19,7 @@ export function jsonlFormat({ raw }: Pick<FormatOptions, 'raw'>): Format {
   let place: Place | undefined;
   let table = '';
   let opening = '';
-  const rowJson = (row: Row): string => fieldsJson(raw ? row : decodeRow(row));
+  const rowJson = (row: Row): string => fieldsJson(decodeRow(row, raw));
 
   const changeLine = (change: Change): string => {
     if (change.place !== place || change.table !== table) {

@@ -1,6 +1,7 @@
 import { type Change, isMarker, type Marker, placeLabel } from '../model/change.js';
 import { decodeRow, type FieldValue } from '../model/fields.js';
 import type { Row } from '../model/row.js';
+import { MASK } from '../model/secrets.js';
 import { escapeText } from './escape.js';
 import { fieldChanges, type ShownChange } from './field-changes.js';
 import type { Format, FormatOptions } from './format.js';
@@ -25,13 +26,13 @@ export function clock(time: number): string {
 /** Quoted where its end would otherwise be hard to see. */
 function word(value: FieldValue): string {
   const text = escapeText(String(value));
-  return text === '' || (text.includes(' ') && !text.startsWith('**** '))
+  return text === '' || (text.includes(' ') && !text.startsWith(`${MASK} `))
     ? `"${text.replaceAll('"', '\\"')}"`
     : text;
 }
 
 export function describeRow(row: Row, raw: boolean, style: Style): string {
-  const fields = raw ? row : decodeRow(row);
+  const fields = decodeRow(row, raw);
   let text = '';
   for (let i = 0; i < fields.length; i += 2)
     text += `${i === 0 ? '' : ' '}${style.quiet(`${word(fields[i])}=`)}${word(fields[i + 1])}`;

@@ -5,6 +5,7 @@ import { counted } from '../model/wording.js';
 import { collecting } from './collecting.js';
 import { escapeText } from './escape.js';
 import { fieldChanges } from './field-changes.js';
+import { perFieldOrder } from './field-order.js';
 import type { Format, FormatOptions } from './format.js';
 import { drawGrid, frameWidth, type Grid } from './grid.js';
 import { widthOf } from './width.js';
@@ -48,19 +49,12 @@ function wideGrid(keys: readonly string[], rows: readonly DecodedRow[], columns:
   return { head: ['key', ...names.map(cell)], rows: cells };
 }
 
-/** A line for each field. Rows of a table share their names, so the last order is kept. */
+/** A line for each field. */
 function tallGrid(keys: readonly string[], rows: readonly DecodedRow[]): Grid {
   const cells: string[][] = [];
-  let last: DecodedRow = [];
-  let order: number[] = [];
+  const orderOf = perFieldOrder((row, indexes) => sortNaturally(indexes, (i) => String(row[i])));
   for (const [r, row] of rows.entries()) {
-    if (row.length !== last.length || order.some((i) => row[i] !== last[i])) {
-      last = row;
-      order = sortNaturally(
-        Array.from({ length: row.length / 2 }, (_, i) => i * 2),
-        (i) => String(row[i]),
-      );
-    }
+    const order = orderOf(row);
     if (row.length === 0) cells.push([keys[r], '', '']);
     for (const i of order) cells.push([i === order[0] ? keys[r] : '', cell(row[i]), cell(row[i + 1])]);
   }
@@ -69,7 +63,7 @@ function tallGrid(keys: readonly string[], rows: readonly DecodedRow[]): Grid {
 
 function listingGrid(changes: readonly Change[], { raw, columns = DEFAULT_COLUMNS }: FormatOptions): Grid {
   const keys = changes.map(({ key }) => cell(key));
-  const rows = changes.map(({ row = [] }) => (raw ? row : decodeRow(row)));
+  const rows = changes.map(({ row = [] }) => decodeRow(row, raw));
   return wideGrid(keys, rows, columns) ?? tallGrid(keys, rows);
 }
 

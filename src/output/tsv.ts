@@ -4,7 +4,7 @@ import { escapeText } from './escape.js';
 import type { Format, FormatOptions } from './format.js';
 
 /** `leaf1/asic0/CONFIG_DB`: the columns stay the same however many switches there are. */
-export function placePath({ host, namespace, db }: Place): string {
+function placePath({ host, namespace, db }: Place): string {
   return escapeText(`${host ? `${host}/` : ''}${namespace ? `${namespace}/` : ''}${db}`);
 }
 
@@ -12,7 +12,7 @@ export function placePath({ host, namespace, db }: Place): string {
 export function tsvFormat({ raw }: FormatOptions): Format {
   const lines = ({ place, table, key, row }: Change): string => {
     const opening = `${placePath(place)}\t${escapeText(table)}\t${escapeText(key)}\t${row ? 'SET' : 'DEL'}\t`;
-    const fields = row && !raw ? decodeRow(row) : (row ?? []);
+    const fields = decodeRow(row ?? [], raw);
     let text = '';
     for (let i = 0; i < fields.length; i += 2) {
       text += `${opening}${escapeText(String(fields[i]))}\t${escapeText(String(fields[i + 1]))}\n`;

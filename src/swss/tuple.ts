@@ -28,7 +28,7 @@ export interface Tuple {
 }
 
 export function toFields(row: Row, raw: boolean): Fields {
-  const decoded = raw ? row : decodeRow(row);
+  const decoded = decodeRow(row, raw);
   const fields: Fields = {};
   for (let i = 0; i < decoded.length; i += 2) {
     const name = decoded[i] as string;

@@ -11,7 +11,7 @@ import { groupBy, obtain } from '../model/collections.js';
 import { InputError, isFault, ServerError } from '../model/errors.js';
 import { splitList } from '../model/glob.js';
 import { Connection } from '../redis/connection.js';
-import type { Instance } from '../redis/instance.js';
+import type { Instance, TlsMaterial } from '../redis/instance.js';
 import { Database } from '../swss/database.js';
 import { localMachine, type Machine } from './machine.js';
 import { Namespaces } from './namespaces.js';
@@ -36,7 +36,7 @@ export interface SwitchOptions {
   /** Used unless the URL holds one. */
   readonly password?: string;
   /** The contents of PEM files, for `rediss://`. */
-  readonly tls?: { readonly ca?: string; readonly cert?: string; readonly key?: string };
+  readonly tls?: TlsMaterial;
   /** Gives up connecting. */
   readonly signal?: AbortSignal;
 }

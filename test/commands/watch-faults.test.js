@@ -158,29 +158,26 @@ test('it converges without EVAL', underAcl, '-eval', /EVAL is denied/);
 test('it converges without channels', underAcl, 'resetchannels', /subscribing to keyspace events is denied/);
 test('it converges with reads alone', underAcl, '-@all +select +scan +hgetall', /paced rescan/);
 
-test('a read that is denied for a while never becomes a DEL', async (t) => {
+const outlastsDenial = test.macro(async (t, rule, message, args = []) => {
   const server = await serverFor(t, ROWS);
   await server.addUser();
-  const watch = await watching(t, server, ['--user', 'u']);
-  await server.addUser('-hgetall');
+  const watch = await watching(t, server, ['--user', 'u', ...args]);
+  await server.addUser(rule);
   await server.db().hset('T|a', 'f', 'new');
-  await watch.sees('NOPERM');
+  await watch.sees(message);
   await server.addUser();
   await converges(t, watch, server);
   t.false(watch.stdout.includes('DEL'));
 });
 
-test('a SELECT that is denied for a while never gives the rows of another database', async (t) => {
-  const server = await serverFor(t, ROWS);
-  await server.addUser();
-  const watch = await watching(t, server, ['--user', 'u', '-d', 'config,state']);
-  await server.addUser('-select');
-  await server.db().hset('T|a', 'f', 'new');
-  await watch.sees('SELECT');
-  await server.addUser();
-  await converges(t, watch, server);
-  t.false(watch.stdout.includes('DEL'));
-});
+test('a read that is denied for a while never becomes a DEL', outlastsDenial, '-hgetall', 'NOPERM');
+test(
+  'a SELECT that is denied for a while never gives the rows of another database',
+  outlastsDenial,
+  '-select',
+  'SELECT',
+  ['-d', 'config,state'],
+);
 
 test("a replica's full resync is noticed", async (t) => {
   const port = await freePort();

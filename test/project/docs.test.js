@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import test from 'ava';
 import { manPages } from '../../dist/lib/cli/man.js';
 import { allVerbs, createProgram, pathOf } from '../../dist/lib/cli/program.js';
-import { folderFor, onTerminal, ROOT, run, shell, start } from '../support/cli.js';
+import { demoSwitch, folderFor, onTerminal, ROOT, run, shell } from '../support/cli.js';
 import { Sshd } from '../support/sshd.js';
 
 const PAGES = [
@@ -14,12 +14,6 @@ const PAGES = [
     .map((name) => `docs/${name}`),
 ];
 const manifest = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
-
-async function demoSwitch(t) {
-  const demo = start(t, undefined, ['demo', '--serve']);
-  await demo.sees('mtu=1500');
-  return { socket: / -s (\S+)/.exec(demo.stdout)[1] };
-}
 
 function blocks(page, language) {
   return Array.from(

@@ -106,6 +106,13 @@ export async function watching(t, server, args = [], options = {}) {
   return watch;
 }
 
+/** The switch of `demo --serve`, which ends with the test. */
+export async function demoSwitch(t) {
+  const demo = start(t, undefined, ['demo', '--serve']);
+  await demo.sees('mtu=1500');
+  return { socket: / -s (\S+)/.exec(demo.stdout)[1] };
+}
+
 export function folderFor(t) {
   const folder = makeFolder();
   t.teardown(() => rmSync(folder, { recursive: true, force: true }));

@@ -3,6 +3,7 @@ import type { GlobalOptions } from '../../commands/shared/options.js';
 import { Targets } from '../../commands/shared/targets.js';
 import { escapeGlob } from '../../model/glob.js';
 import { joinKey, splitKey } from '../../model/key.js';
+import { PLACEHOLDER } from '../../model/row.js';
 import { hasSecretKeys } from '../../model/secrets.js';
 import { Selector } from '../../model/selector.js';
 import { readRows, rowOf } from '../../redis/read.js';
@@ -37,7 +38,7 @@ async function gather(
     if (query.kind === 'fields') {
       const [reading] = await readRows(await database.keyspace(), [joinKey(query.table, query.key, separator)]);
       for (const [i, name] of (rowOf(reading) ?? []).entries())
-        if (i % 2 === 0 && name !== 'NULL') names.add(name);
+        if (i % 2 === 0 && name !== PLACEHOLDER) names.add(name);
       continue;
     }
     const glob = `${escapeGlob(query.prefix)}*`;

@@ -50,8 +50,7 @@ export function onAbort(signal: AbortSignal, listener: () => void): void {
 }
 
 /** A timer that ends with the command. */
-export function after(call: Invocation<unknown>, ms: number, listener: () => void): NodeJS.Timeout {
+export function after(call: Invocation<unknown>, ms: number, listener: () => void): void {
   const timer = setTimeout(listener, ms);
   call.defer(() => clearTimeout(timer));
-  return timer;
 }

@@ -1,4 +1,5 @@
 // Why a selection may have matched nothing.
+import { obtain } from '../../model/collections.js';
 import { ServerError } from '../../model/errors.js';
 import { Glob, splitList } from '../../model/glob.js';
 import { parseRowNames, splitKey } from '../../model/key.js';
@@ -22,7 +23,7 @@ async function sample(database: Database, selector: Selector): Promise<Map<strin
   for await (const page of listRowKeys(database, selector)) {
     for (const redisKey of page) {
       const { table, key } = splitKey(redisKey, database.separator);
-      if (!tables.get(table)?.push(key)) tables.set(table, [key]);
+      obtain(tables, table, () => []).push(key);
     }
     if (++pages === MAX_PAGES) break;
   }

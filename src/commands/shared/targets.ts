@@ -1,4 +1,5 @@
 import { DEFAULT_DATABASE } from '../../model/catalog.js';
+import { placeLabel } from '../../model/change.js';
 import { InputError, reworded, ServerError } from '../../model/errors.js';
 import { quoted } from '../../model/wording.js';
 import type { Database } from '../../swss/database.js';
@@ -108,7 +109,7 @@ export class Targets {
           await visit(database, device);
         } catch (error) {
           if (!this.areSeveral || !(error instanceof ServerError)) throw error;
-          this.#miss(error, [device.host, database.place.namespace, database.name].filter(Boolean).join(' '));
+          this.#miss(error, placeLabel(database.place));
         }
       }
     }

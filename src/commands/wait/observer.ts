@@ -56,7 +56,8 @@ export class Observer {
   }
 
   /** A line for each of the first few rows that stand in the way, or that meet `failedOn`. */
-  lastSeen(table: string, masker: Masker | undefined, labelled: boolean, failedOn?: Condition): string[] {
+  lastSeen(table: string, masker: Masker | undefined, labelled: boolean): string[] {
+    const { failedOn } = this;
     const stands = ({ row = [] }: Change): boolean =>
       failedOn ? rowMeets(row, failedOn) : !this.#conditions.every((condition) => rowMeets(row, condition));
     const all = [...this.#rows.values()];

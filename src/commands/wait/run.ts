@@ -44,7 +44,7 @@ export async function runWait(call: Call): Promise<number> {
   const synced = new Set<string | undefined>();
   const tell = (headline: string, seen: Observer): void => {
     const { table } = splitKey(args[0], stream.databases[0].separator);
-    const [count, ...rows] = seen.lastSeen(table, maskerFor(call, 'pretty'), targets.areSeveral, seen.failedOn);
+    const [count, ...rows] = seen.lastSeen(table, maskerFor(call, 'pretty'), targets.areSeveral);
     for (const line of [`${headline}; ${count}`, ...rows]) messages.note(line);
   };
 
