@@ -1,17 +1,16 @@
 // Signals, the standard streams and the exit status. No other file touches `process`.
 import { setMaxListeners } from 'node:events';
-import { createWriteStream, fstatSync, writeSync } from 'node:fs';
-import type { Writable } from 'node:stream';
-import { isatty } from 'node:tty';
+import { createWriteStream, fstatSync, openSync, writeSync } from 'node:fs';
+import type { Readable, Writable } from 'node:stream';
+import { isatty, ReadStream } from 'node:tty';
 import { describeBug, runCommandLine } from './cli/run.js';
-import { Exit } from './commands/shared/context.js';
-import { obtain } from './model/collections.js';
-import { messageOf } from './model/errors.js';
-import { Messages } from './output/messages.js';
+import { Exit } from './invocation/exit-status.js';
+import { asFlag } from './invocation/spelling.js';
+import { Notices } from './output/notices.js';
 import { type Sink, Writer } from './output/writer.js';
-import { dropSubscribers } from './redis/subscription.js';
-
-const SIGNAL_STATUS = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 } as const;
+import { dropSubscribers } from './sources/live/redis/subscription.js';
+import { obtain } from './support/collections.js';
+import { messageOf } from './support/errors.js';
 
 const terminals = new Map<number, Writable>();
 
@@ -33,14 +32,26 @@ function sink(fd: 1 | 2): Sink {
   };
 }
 
+/** A load's input may be a pipe, so its question goes to the controlling terminal. A script with stderr elsewhere is not asked. */
+function keyboard(): Readable | undefined {
+  if (!isatty(2)) return undefined;
+  try {
+    return new ReadStream(openSync('/dev/tty', 'r'));
+  } catch {
+    return undefined;
+  }
+}
+
 async function main(): Promise<number> {
   const stop = new AbortController();
-  setMaxListeners(0, stop.signal);
+  const interrupt = new AbortController();
+  setMaxListeners(0, stop.signal, interrupt.signal);
   let interruptedStatus: number | undefined;
-  for (const [name, status] of Object.entries(SIGNAL_STATUS)) {
+  for (const name of ['SIGHUP', 'SIGINT', 'SIGTERM'] as const) {
     // Only once, so that a second signal ends a process whose reader has stalled.
     process.once(name, () => {
-      interruptedStatus ??= status;
+      interruptedStatus ??= Exit[name];
+      interrupt.abort();
       stop.abort();
     });
   }
@@ -51,25 +62,26 @@ async function main(): Promise<number> {
 
   const stdout = new Writer(sink(1), () => stop.abort());
   const stderr = new Writer(sink(2));
-  const messages = new Messages(stderr);
+  const notices = new Notices(stderr, asFlag);
   let status = await runCommandLine(process.argv.slice(2), {
     stdout,
     stderr,
-    messages,
+    notices,
     stdin: () => process.stdin,
     isInteractive: () => isatty(0) && isatty(2),
+    keyboard,
     env: process.env,
     executable: process.argv[1].startsWith('/') ? process.argv[1] : process.execPath,
     signal: stop.signal,
+    interrupt: interrupt.signal,
   });
 
   await stdout.flushed();
-  if (stdout.readerLeft && (status === Exit.no || status === Exit.timeout)) status = Exit.done;
-  else if (stdout.failure && !stdout.readerLeft) {
-    messages.note(`cannot write the output: ${messageOf(stdout.failure)}`);
+  if (stdout.failure && !stdout.readerLeft) {
+    notices.note(`cannot write the output: ${messageOf(stdout.failure)}`);
     status = Exit.output;
   }
-  await messages.flushed();
+  await notices.flushed();
   return interruptedStatus ?? status;
 }
 

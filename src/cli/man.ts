@@ -1,21 +1,12 @@
 // Man pages, made from the same definitions as the help.
-import type { Argument, Option } from 'commander';
-import type { Verb } from '../commands/shared/verb.js';
-import { allVerbs, createProgram, pathOf } from './program.js';
+import type { Argument, Option } from '@commander-js/extra-typings';
+import { EXIT_STATUSES } from '../invocation/exit-status.js';
+import { createProgram, type Subcommand } from './program.js';
 import { VERSION } from './version.js';
 
 type Item = readonly [term: string, meaning: string];
 
-const EXIT_STATUS: readonly Item[] = [
-  ['0', 'Done. Also a closed pipe, an empty table, and watch --timeout without --count.'],
-  ['1', 'The answer is no: a named row is absent, diff found a difference, or --fail-on held.'],
-  ['2', 'Bad usage or input, or a missing confirmation. Nothing was written.'],
-  ['3', 'The server is unreachable or refused. The message says whether anything was written.'],
-  ['70', 'A bug in swssctl.'],
-  ['74', 'The output could not be written.'],
-  ['124', '--timeout passed before --count or --for was met.'],
-  ['130, 143', 'Interrupted, with all pending output written.'],
-];
+const EXIT_STATUS = Object.values(EXIT_STATUSES).map(([status, meaning]): Item => [String(status), meaning]);
 
 const ENVIRONMENT: readonly Item[] = [
   ['SWSSCTL_URL', 'The server, unless --socket, --url or --ssh is given.'],
@@ -41,13 +32,13 @@ function describe({ description, argChoices }: Argument | Option): string {
   return argChoices ? `${description} (${argChoices.join(', ')})` : description;
 }
 
-function page(verb: Verb, program: Verb): string {
-  const path = pathOf(verb);
+function page({ verb: { examples }, command: verb, path }: Subcommand, program: readonly Subcommand[]): string {
   const name = path.join('-');
-  const isRoot = verb === program;
-  const related = (isRoot ? allVerbs(program).slice(1) : [program, ...allVerbs(verb).slice(1)]).map(
-    (other) => `.BR ${roff(pathOf(other).join('-'))} (1)`,
-  );
+  const isRoot = path.length === 1;
+  const related = program
+    .map((other) => other.path.join('-'))
+    .filter((other) => other.startsWith(`${name}-`) || (!isRoot && other === path[0]))
+    .map((other) => `.BR ${roff(other)} (1)`);
   const lines = [
     `.TH ${roff(name.toUpperCase())} 1 "" "swssctl ${VERSION}" "swssctl manual"`,
     '.nh',
@@ -70,7 +61,7 @@ function page(verb: Verb, program: Verb): string {
     ),
     ...section(
       'EXAMPLES',
-      verb.exampleList.flatMap(([commandLine, purpose], i) => [
+      examples.flatMap(([commandLine, purpose], i) => [
         ...(i > 0 ? ['.PP'] : []),
         `${roff(purpose)}:`,
         '.IP',
@@ -87,5 +78,5 @@ function page(verb: Verb, program: Verb): string {
 /** The text of each page, by file name. */
 export function manPages(): Map<string, string> {
   const program = createProgram();
-  return new Map(allVerbs(program).map((verb) => [`${pathOf(verb).join('-')}.1`, page(verb, program)]));
+  return new Map(program.map((subcommand) => [`${subcommand.path.join('-')}.1`, page(subcommand, program)]));
 }

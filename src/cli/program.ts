@@ -1,34 +1,34 @@
-import type { Command } from 'commander';
+import type { CommandUnknownOpts } from '@commander-js/extra-typings';
 import { delVerb } from '../commands/del.js';
-import { demoVerb } from '../commands/demo/verb.js';
-import { diffVerb } from '../commands/diff/verb.js';
+import { demoVerb } from '../commands/demo/demo.js';
+import { diffVerb } from '../commands/diff.js';
 import { dumpVerb } from '../commands/dump.js';
-import { loadVerb } from '../commands/load/verb.js';
-import { pubsubVerb } from '../commands/pubsub/verb.js';
+import { loadVerb } from '../commands/load.js';
+import { pubsubVerb } from '../commands/pubsub/pubsub.js';
 import { setVerb } from '../commands/set.js';
-import { globalOptions } from '../commands/shared/options.js';
-import { Verb } from '../commands/shared/verb.js';
 import { tablesVerb } from '../commands/tables.js';
-import { waitVerb } from '../commands/wait/verb.js';
-import { watchVerb } from '../commands/watch/verb.js';
-import { completionVerb } from './completion/verb.js';
+import { waitVerb } from '../commands/wait.js';
+import { watchVerb } from '../commands/watch/watch.js';
+import { withGlobalFlags } from '../invocation/flags.js';
+import type { Verb } from '../invocation/verb.js';
+import { completionVerb } from './completion/scripts.js';
 import { VERSION } from './version.js';
 
-export function createProgram(): Verb {
-  const program = new Verb('swssctl')
-    .summary('watch, dump and edit the Redis databases of SONiC switches')
-    .description(
-      'Watch, dump and edit the Redis databases of SONiC switches. Output is for people on a terminal, and JSON lines ' +
-        "in a pipe. With no address, it uses the switch's own database_config.json, else 127.0.0.1:6379.",
-    )
-    .version(VERSION, '-V, --version', 'print the version')
-    .examples(
-      ['swssctl demo', 'Take a tour on a private Redis'],
-      ['swssctl --ssh admin@leaf1 watch', "Follow a switch's configuration from your own machine"],
-      ['swssctl dump PORT | jq -r .key', 'Use rows in a pipeline'],
-    );
-  for (const option of globalOptions()) program.addOption(option);
-  const verbs = [
+const root: Verb = {
+  command: () =>
+    withGlobalFlags()
+      .summary('watch, dump and edit the Redis databases of SONiC switches')
+      .description(
+        'Watch, dump and edit the Redis databases of SONiC switches. Output is for people on a terminal, and JSON lines ' +
+          "in a pipe. With no address, it uses the switch's own database_config.json, else 127.0.0.1:6379.",
+      )
+      .version(VERSION, '-V, --version', 'print the version'),
+  examples: [
+    ['swssctl demo', 'Take a tour on a private Redis'],
+    ['swssctl --ssh admin@leaf1 watch', "Follow a switch's configuration from your own machine"],
+    ['swssctl dump PORT | jq -r .key', 'Use rows in a pipeline'],
+  ],
+  subverbs: [
     watchVerb,
     dumpVerb,
     setVerb,
@@ -40,17 +40,27 @@ export function createProgram(): Verb {
     diffVerb,
     demoVerb,
     completionVerb,
-  ];
-  for (const verb of verbs) program.addCommand(verb());
-  return program;
+  ],
+};
+
+/** A verb in its place in commander's tree. */
+export interface Subcommand {
+  readonly verb: Verb;
+  readonly command: CommandUnknownOpts;
+  /** `['swssctl', 'pubsub', 'publish']` */
+  readonly path: readonly string[];
 }
 
-/** A command and all those below it. */
-export function allVerbs(command: Command): Verb[] {
-  return [command as Verb, ...command.commands.flatMap(allVerbs)];
+function build(verb: Verb, parent?: Subcommand): Subcommand[] {
+  const command = verb.command();
+  const examples = verb.examples.map(([commandLine, purpose]) => `  # ${purpose}\n  ${commandLine}`);
+  command.addHelpText('after', `\nExamples:\n${examples.join('\n\n')}`);
+  parent?.command.addCommand(command);
+  const built = { verb, command, path: [...(parent?.path ?? []), command.name()] };
+  return [built, ...(verb.subverbs ?? []).flatMap((subverb) => build(subverb, built))];
 }
 
-/** `['swssctl', 'pubsub', 'publish']` */
-export function pathOf(verb: Verb): string[] {
-  return [...(verb.parent ? pathOf(verb.parent as Verb) : []), verb.name()];
+/** A fresh tree: the root, and then every command below it. */
+export function createProgram(): Subcommand[] {
+  return build(root);
 }

@@ -1,7 +1,9 @@
-import { type Context, Exit } from '../commands/shared/context.js';
-import type { GlobalOptions } from '../commands/shared/options.js';
-import { InputError, messageOf, ServerError } from '../model/errors.js';
-import { escapeControls } from '../output/escape.js';
+import { Exit } from '../invocation/exit-status.js';
+import type { GlobalFlags } from '../invocation/flags.js';
+import type { Context, Invocation } from '../invocation/invocation.js';
+import { InputError, messageOf, SwssError } from '../support/errors.js';
+import { escapeControls } from '../support/escape.js';
+import { WriteInterrupted } from '../swss/store-writer.js';
 import { parseCommandLine } from './parse.js';
 
 export function describeBug(error: unknown, env: NodeJS.ProcessEnv): string {
@@ -17,27 +19,37 @@ export async function runCommandLine(args: readonly string[], context: Context):
   try {
     if (args[0] === '__complete')
       return await (await import('./completion/complete.js')).complete(args.slice(1), context);
-    const verb = parseCommandLine(args, context);
-    if (typeof verb === 'number' || !verb.handler) return typeof verb === 'number' ? verb : Exit.usage;
+    const chosen = parseCommandLine(args, context);
+    if (typeof chosen === 'number') return chosen;
+    const { verb, command } = chosen;
     const privateEnv = (): NodeJS.ProcessEnv => ({
       ...context.env,
       SWSSCTL_URL: undefined,
       REDISCLI_AUTH: undefined,
     });
-    return await verb.handler({
+    const call: Invocation = {
       ...context,
-      args: verb.args,
-      options: verb.optsWithGlobals<GlobalOptions>(),
+      args: command.args,
+      flags: command.optsWithGlobals() as GlobalFlags,
       defer,
-      run: (inner) => runCommandLine(inner, { ...context, env: privateEnv() }),
-    });
+      run: (inner, changes) => runCommandLine(inner, { ...context, env: privateEnv(), ...changes }),
+    };
+    // Each verb's `run` is typed by the command that has just parsed these flags.
+    return (await verb.run?.(call as never)) ?? Exit.usage;
   } catch (error) {
-    if (context.signal.aborted && error === context.signal.reason) return Exit.done;
-    if (!(error instanceof InputError || error instanceof ServerError)) {
+    if (error instanceof WriteInterrupted) context.notices.note(error.message);
+    if (
+      context.signal.aborted &&
+      (error === context.signal.reason ||
+        error === context.interrupt.reason ||
+        error instanceof WriteInterrupted)
+    )
+      return Exit.done;
+    if (!(error instanceof SwssError)) {
       void context.stderr.write(`swssctl: ${describeBug(error, context.env)}\n`);
       return Exit.internal;
     }
-    context.messages.note(error.message);
+    context.notices.note(error.text);
     return error instanceof InputError ? Exit.usage : Exit.server;
   } finally {
     for (const cleanup of cleanups) await cleanup();

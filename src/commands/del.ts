@@ -1,40 +1,29 @@
-import { deletion, type Edit } from '../model/edit.js';
-import { InputError } from '../model/errors.js';
-import { escapeGlob } from '../model/glob.js';
-import { joinKey, parseRowNames, splitKey } from '../model/key.js';
-import { sortNaturally } from '../model/natural-order.js';
-import { mention } from '../model/secrets.js';
-import { Selector } from '../model/selector.js';
-import { quoted } from '../model/wording.js';
-import type { Database } from '../swss/database.js';
-import { collect, listRowKeys } from '../swss/listing.js';
-import { confirmDeletion } from './shared/confirm.js';
-import { Exit, type Invocation } from './shared/context.js';
+import { Command } from '@commander-js/extra-typings';
+import { confirm } from '../invocation/confirm.js';
+import { Exit } from '../invocation/exit-status.js';
 import {
   asList,
   checkExactText,
   dryRunOption,
-  type GlobalOptions,
+  selectionFrom,
   viaOption,
-  type WriteOptions,
   yesOption,
-} from './shared/options.js';
-import { CHANGE_FORMATS, chooseFormat } from './shared/reporting.js';
-import { beforeWriting, Targets } from './shared/targets.js';
-import { Verb } from './shared/verb.js';
-import { commitAndReport, plan } from './shared/writing.js';
+} from '../invocation/flags.js';
+import { hintFor } from '../invocation/misses.js';
+import { openDatabases } from '../invocation/opening.js';
+import { CHANGE_FORMATS, chooseFormat } from '../invocation/printing.js';
+import type { CallOf, Verb } from '../invocation/verb.js';
+import { describePlan, literally, planOptions, runAndPrint } from '../invocation/writing.js';
+import { parseRowNames } from '../model/key.js';
+import { mention } from '../model/secrets.js';
+import type { Selection } from '../model/selector.js';
+import { InputError } from '../support/errors.js';
+import { quoted } from '../support/wording.js';
+import { beforeWriting } from '../swss/store-writer.js';
+import { Table } from '../swss/table.js';
 
-interface DelOptions extends WriteOptions {
-  readonly field?: readonly string[];
-  readonly glob?: boolean;
-  readonly all?: boolean;
-  readonly missingOk?: boolean;
-}
-
-type Call = Invocation<GlobalOptions & DelOptions>;
-
-export function delVerb(): Verb<DelOptions> {
-  return new Verb<DelOptions>('del')
+const command = () =>
+  new Command('del')
     .summary('delete rows or fields')
     .description(
       'Delete rows, or fields of rows, and print what changed. A row that loses its last field stays, as an empty row. ' +
@@ -48,71 +37,64 @@ export function delVerb(): Verb<DelOptions> {
     .addOption(yesOption())
     .option('--missing-ok', 'a row that is absent is no error')
     .addOption(dryRunOption())
-    .addOption(viaOption())
-    .examples(
-      ['swssctl del VLAN Vlan20', 'Delete a row'],
-      ['swssctl del PORT Ethernet0 --field description', 'Delete a field'],
-      ["swssctl del VLAN_MEMBER 'Vlan10|*' --glob --dry-run", 'See what a glob would delete'],
-    )
-    .runs(deleteRows);
-}
+    .addOption(viaOption());
 
-async function findKeys({ args, options, signal }: Call, database: Database): Promise<string[]> {
-  const { separator } = database;
-  const [first, ...rest] = args;
-  const names = parseRowNames(first, rest, separator);
-  if (options.all && names.length > 0) throw new InputError('--all deletes a whole table, so it takes no keys');
-  if (!options.all && names.length === 0)
+export const delVerb: Verb = {
+  command: command,
+  examples: [
+    ['swssctl del VLAN Vlan20', 'Delete a row'],
+    ['swssctl del PORT Ethernet0 --field description', 'Delete a field'],
+    ["swssctl del VLAN_MEMBER 'Vlan10|*' --glob --dry-run", 'See what a glob would delete'],
+  ],
+  run: del,
+};
+
+type Call = CallOf<typeof command>;
+
+function selectionToDelete({ args, flags }: Call, separator: string): Selection {
+  const hasKeys = parseRowNames(args[0], args.slice(1), separator).length > 0;
+  if (flags.all && hasKeys) throw new InputError('--all deletes a whole table, so it takes no keys');
+  if (!flags.all && !hasKeys)
     throw new InputError('the key is missing; name the rows, or give --all for the whole table');
-  if (!options.glob && !options.all)
-    return [...new Set(names.map(({ table, key }) => joinKey(table, key, separator)))];
-  const selector = options.glob ? Selector.parse(args, separator) : Selector.ofTables([first], separator);
-  return sortNaturally(await collect(listRowKeys(database, selector), signal), String);
+  return flags.glob ? selectionFrom(args, {}) : literally(args);
 }
 
-async function deleteRows(call: Call): Promise<number> {
-  const { args, options, messages } = call;
+async function del(call: Call): Promise<number> {
+  const { args, flags, notices } = call;
   checkExactText(args);
   const format = chooseFormat(call, CHANGE_FORMATS);
-  const targets = await Targets.open(call);
-  const database = await beforeWriting(() => targets.onlyDatabase('del'));
-  const { separator } = database;
-  const redisKeys = await beforeWriting(() => findKeys(call, database));
-  const isRange = options.glob || options.all;
-  const hintFor = async (selection: readonly string[]): Promise<string> => {
-    const hint = await (await import('./shared/hints.js')).nearMissHint(
-      targets.switches[0],
-      database,
-      selection,
-    );
-    return hint ? `; ${hint}` : '';
+  const databases = await openDatabases(call);
+  const { ref } = await beforeWriting(() => databases.onlyStore('del'));
+  const table = new Table(databases, selectionToDelete(call, ref.separator));
+  const isRange = flags.glob || flags.all;
+  const plan = await table.planDel({ ...planOptions(call), fields: flags.field });
+  const hint = async (foundNone: boolean): Promise<string> => {
+    const reason = await hintFor(databases, table.selection, { foundNone });
+    return reason ? `; ${reason}` : '';
   };
 
-  if (isRange) {
-    if (redisKeys.length === 0) messages.note(`nothing matches${await hintFor(args)}`);
-    const tables = new Set(redisKeys.map((redisKey) => splitKey(redisKey, separator).table));
-    const where = `in ${database.name} ${[...tables].join(', ')}`.trimEnd();
-    await confirmDeletion(call, redisKeys.length, where, options.field && `${options.field.join(', ')} from `);
-  }
-  // Planned only now, so that the rows are read after the user has answered.
-  const toEdit = (redisKey: string): Edit =>
-    options.field ? { kind: 'trim', redisKey, fields: [], remove: options.field } : deletion(redisKey);
-  const planned = await beforeWriting(() => plan(call, database, redisKeys.map(toEdit)));
-  await commitAndReport(call, format, planned);
+  if (plan.size === 0) notices.note(`nothing matches${await hint(true)}`);
+  if (isRange)
+    await confirm(
+      call,
+      plan.size,
+      `delete ${flags.field ? `${flags.field.join(', ')} from ` : ''}${describePlan(plan)}`,
+    );
+  await runAndPrint(call, plan, format);
 
-  const absent =
-    isRange || options.missingOk
-      ? []
-      : planned.unchanged.filter(({ before }) => !before).map(({ edit }) => edit.redisKey);
-  if (absent.length === 0) {
-    if (planned.changed.length === 0 && redisKeys.length > 0) messages.aside('no change');
+  const { absent, touched } = plan.tally;
+  const isLiteralGlob = !flags.glob && absent.some((redisKey) => /[*?]/.test(redisKey));
+  const reason = isLiteralGlob
+    ? '; keys are literal here, so add --glob for a pattern'
+    : absent.length > 0
+      ? await hint(touched === 0)
+      : '';
+  if (absent.length === 0 || isRange || flags.missingOk) {
+    if (touched === 0 && plan.size > 0) notices.aside('no change');
     return Exit.done;
   }
-  const hint = /[*?]/.test(absent[0])
-    ? '; keys are literal here, so add --glob for a pattern'
-    : await hintFor([escapeGlob(absent[0])]);
-  messages.note(
-    `no row ${absent.map((redisKey) => quoted(mention(redisKey, separator))).join(', ')} in ${database.name}${hint}`,
+  notices.note(
+    `no row ${absent.map((redisKey) => quoted(mention(redisKey, ref.separator))).join(', ')} in ${ref.db}${reason}`,
   );
   return Exit.no;
 }

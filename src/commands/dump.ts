@@ -1,47 +1,50 @@
-import { Option } from 'commander';
-import type { Change } from '../model/change.js';
-import { toBytes } from '../model/bytes.js';
-import { InputError } from '../model/errors.js';
-import { FieldFilter } from '../model/field-filter.js';
-import { fieldText } from '../model/fields.js';
-import { sortIntoTables } from '../model/natural-order.js';
-import { Masker } from '../model/secrets.js';
-import { Selector } from '../model/selector.js';
-import { counted, quoted } from '../model/wording.js';
-import { escapeControls } from '../output/escape.js';
-import { FORMAT_NAMES, type FormatName } from '../output/format.js';
-import type { Database } from '../swss/database.js';
-import { listRows } from '../swss/listing.js';
-import { Exit, type Invocation } from './shared/context.js';
+import { Command, Option } from '@commander-js/extra-typings';
+import { Exit } from '../invocation/exit-status.js';
 import {
-  type FieldOptions,
+  excludeOption,
   fieldOption,
-  type GlobalOptions,
   ignoreFieldOption,
   keysArgument,
+  matchOption,
+  selectionFrom,
   tablesArgument,
-} from './shared/options.js';
-import { chooseFormat, openReport } from './shared/reporting.js';
-import { isSeveral, Targets } from './shared/targets.js';
-import { Verb } from './shared/verb.js';
-
-interface DumpOptions extends FieldOptions {
-  readonly sort?: boolean;
-  readonly value?: string;
-}
-
-type Call = Invocation<GlobalOptions & DumpOptions>;
+  whereOption,
+} from '../invocation/flags.js';
+import { judgeListing } from '../invocation/misses.js';
+import { openDatabases } from '../invocation/opening.js';
+import { chooseFormat, openPrinter, wholeOrFragment } from '../invocation/printing.js';
+import type { CallOf, Verb } from '../invocation/verb.js';
+import { type Change, isMarker, type Stream, through } from '../model/change.js';
+import type { DatabaseRef } from '../model/database-ref.js';
+import { fieldText } from '../model/fields.js';
+import { isSeveral } from '../model/scope.js';
+import { Masker } from '../model/secrets.js';
+import { sortIntoTables } from '../model/table-order.js';
+import { FORMAT_NAMES, type FormatName } from '../output/format.js';
+import { filterFields } from '../stages/filter-fields.js';
+import { atEnd, tap } from '../stages/tap.js';
+import { where } from '../stages/where.js';
+import { toBytes } from '../support/bytes.js';
+import { InputError } from '../support/errors.js';
+import { escapeControls } from '../support/escape.js';
+import { counted, quoted } from '../support/wording.js';
+import type { Databases } from '../swss/databases.js';
+import type { Listing } from '../swss/listing.js';
+import { Table } from '../swss/table.js';
 
 const FORMATS: readonly FormatName[] = ['table', ...FORMAT_NAMES.filter((name) => name !== 'table')];
 
-export function dumpVerb(): Verb<DumpOptions> {
-  return new Verb<DumpOptions>('dump')
+const command = () =>
+  new Command('dump')
     .summary('the rows now')
     .description(
       'Print the rows. They are read in small batches, so a dump is not a snapshot. The status is 1 if a named row is absent.',
     )
     .addArgument(tablesArgument())
     .addArgument(keysArgument())
+    .addOption(matchOption())
+    .addOption(excludeOption())
+    .addOption(whereOption())
     .addOption(fieldOption())
     .addOption(ignoreFieldOption())
     .option('--sort', 'natural order in jsonl, tsv and redis-dump; the other formats always sort')
@@ -50,114 +53,96 @@ export function dumpVerb(): Verb<DumpOptions> {
         'field',
         'ignoreField',
       ]),
-    )
-    .examples(
-      ['swssctl dump PORT', 'Show a table'],
-      ['swssctl dump PORT Ethernet0 --value mtu', 'Get one value, for $(...)'],
-      ['swssctl dump -o config', 'Print CONFIG_DB as a config_db.json'],
-      ["swssctl -d all dump '*' Ethernet0 -o tsv", 'Find a port in every database'],
-    )
-    .runs((call) => (call.options.value === undefined ? dumpRows(call) : dumpValues(call, call.options.value)));
-}
-
-/** Hands each batch of rows to `take`, and gives the exit status. */
-async function readSelection(
-  call: Call,
-  targets: Targets,
-  withTtl: boolean,
-  take: (rows: Change[]) => Promise<void> | void,
-): Promise<number> {
-  const { args, messages, signal } = call;
-  const named = new Map<string, boolean>();
-  let total = 0;
-  let explain: (() => Promise<string | undefined>) | undefined;
-  let first: Database | undefined;
-  await targets.forEachDatabase(async (database, device) => {
-    const selector = Selector.parse(args, database.separator);
-    for (const key of selector.namedKeys) named.set(key, named.get(key) ?? false);
-    for await (const rows of listRows(database, selector, { withTtl })) {
-      signal.throwIfAborted();
-      total += rows.length;
-      if (named.size > 0) for (const { key } of rows) if (named.has(key)) named.set(key, true);
-      await take(rows);
-    }
-    first ??= database;
-    explain ??= async () => (await import('./shared/hints.js')).nearMissHint(device, database, args);
-  });
-  if (targets.status !== Exit.done || !first) return targets.status;
-
-  const hint = total === 0 ? await explain?.() : undefined;
-  const table = args[0]?.split(first.separator)[0];
-  const masker = new Masker({ flagChanges: false });
-  const absent = [...named].filter(([, found]) => !found).map(([key]) => quoted(masker.key({ table, key })));
-  if (absent.length > 0) {
-    messages.note(
-      `no row ${absent.join(', ')} in ${targets.areSeveral ? '' : `${first.name} `}${table}${hint ? `; ${hint}` : ''}`,
     );
-    return Exit.no;
-  }
-  if (hint) messages.note(`nothing matches: ${hint}`);
-  else if (total === 0) messages.aside('no rows');
-  return Exit.done;
+
+export const dumpVerb: Verb = {
+  command: command,
+  examples: [
+    ['swssctl dump PORT', 'Show a table'],
+    ['swssctl dump PORT Ethernet0 --value mtu', 'Get one value, for $(...)'],
+    ['swssctl dump -o config', 'Print CONFIG_DB as a config_db.json'],
+    ["swssctl -d all dump '*' Ethernet0 -o tsv", 'Find a port in every database'],
+  ],
+  run: dump,
+};
+
+type Call = CallOf<typeof command>;
+
+/** The selected rows, with progress on a terminal unless the rows themselves show it. */
+function read({ flags, notices }: Call, listing: Listing, showsProgress: boolean): Stream {
+  return through(listing, [
+    showsProgress && tap(() => notices.progress(() => `read ${counted(listing.rows, 'row')}`)),
+    where(...(flags.where ?? [])),
+    filterFields({ fields: flags.field, ignoreFields: flags.ignoreField, raw: flags.raw }),
+  ]);
 }
 
-async function dumpRows(call: Call): Promise<number> {
-  const { options, messages, stdout } = call;
+/** The namespaces of a multi-ASIC config file. Any other file holds one database. */
+async function namespacesOfFile(databases: Databases, format: FormatName): Promise<DatabaseRef[] | undefined> {
+  const { scope, source } = databases;
+  if (!databases.areSeveral) return undefined;
+  if (format === 'config' && source.hosts.length === 1 && !isSeveral(scope.databases))
+    return (await databases.stores()).map(({ ref }) => ref);
+  throw new InputError(`a ${format} file holds one database of one switch; use -o jsonl for several`);
+}
+
+const refuseStrings = tap((items) => {
+  const found = items.find((item) => !isMarker(item) && item.type);
+  if (found && !isMarker(found))
+    throw new InputError(
+      `${quoted(found.table)} is a Redis string, and this format holds only rows; use -o jsonl`,
+    );
+});
+
+async function dump(call: Call): Promise<number> {
+  const { args, flags, notices, stdout } = call;
+  if (flags.value !== undefined) return dumpValues(call, flags.value);
   const format = chooseFormat(call, FORMATS);
-  const targets = await Targets.open(call);
-  const isFile = format === 'config' || format === 'redis-dump';
-  const multiAsic = format === 'config' && isSeveral(options.namespace);
-  if (
-    isFile &&
-    (targets.switches.length > 1 || isSeveral(options.db) || (isSeveral(options.namespace) && !multiAsic))
-  ) {
-    throw new InputError(`a ${format} file holds one database of one switch; use -o jsonl for several`);
-  }
-  const namespaces = multiAsic
-    ? (await targets.select(targets.switches[0])).map(({ place }) => place)
-    : undefined;
-  const report = await openReport(call, format, {
-    labelled: targets.areSeveral,
-    sort: options.sort || format === 'pretty',
-    namespaces,
+  return wholeOrFragment(call, format, async () => {
+    const databases = await openDatabases(call);
+    const table = new Table(databases, selectionFrom(args, flags));
+    const isFile = format === 'config' || format === 'redis-dump';
+    const printer = await openPrinter(call, format, {
+      labelled: databases.areSeveral,
+      sort: flags.sort || format === 'pretty',
+      namespaces: isFile ? await namespacesOfFile(databases, format) : undefined,
+      claimsWhole: true,
+    });
+    const listing = table.list({ withTtl: format === 'redis-dump' });
+    const rows = read(call, listing, !(stdout.isTerminal && printer.streams));
+    await printer.print(
+      through(rows, [isFile && refuseStrings, atEnd(() => notices.endProgress())]),
+      call.signal,
+    );
+    return judgeListing(call, table, listing);
   });
-  const filter = new FieldFilter(options.field, options.ignoreField);
-  const view = { raw: options.raw ?? false, unchanged: true };
-  let count = 0;
-  const status = await readSelection(call, targets, format === 'redis-dump', (rows) => {
-    count += rows.length;
-    if (!(stdout.isTerminal && report.streams)) messages.progress(() => `read ${counted(count, 'row')}`);
-    return report.add(filter.isActive ? rows.flatMap((row) => filter.view(row, view) ?? []) : rows);
-  });
-  messages.endProgress();
-  // A config file that lacks a namespace would look complete.
-  if (!(isFile && status === Exit.server)) await report.end(call.signal);
-  return status;
 }
 
 async function dumpValues(call: Call, field: string): Promise<number> {
-  const { options, messages, stdout } = call;
-  if (options.output) throw new InputError('--value prints bare values, so it cannot go with -o');
+  const { args, flags, notices, stdout } = call;
+  if (flags.output) throw new InputError('--value prints bare values, so it cannot go with -o');
   const masker =
-    options.redact || (stdout.isTerminal && !options.showSecrets)
-      ? new Masker({ flagChanges: false })
-      : undefined;
+    flags.redact || (stdout.isTerminal && !flags.showSecrets) ? new Masker({ flagChanges: false }) : undefined;
+  const table = new Table(await openDatabases(call), selectionFrom(args, flags));
+  const listing = table.list();
   const found: Change[] = [];
-  const status = await readSelection(call, await Targets.open(call), false, (rows) => {
-    for (const change of rows) {
+  for await (const items of read(call, listing, true)) {
+    call.signal.throwIfAborted();
+    for (const change of items as Change[]) {
       const value = fieldText(change.row ?? [], field);
       if (value !== undefined)
         found.push({ ...change, row: masker?.fields(change.table, [field, value]) ?? [field, value] });
     }
-  });
-  messages.endProgress();
+  }
+  notices.endProgress();
   const values = sortIntoTables(found)
     .flat()
     .map(({ row = [] }) => row[1]);
   await stdout.write(
     toBytes(values.map((value) => `${stdout.isTerminal ? escapeControls(value) : value}\n`).join('')),
   );
+  const status = await judgeListing(call, table, listing);
   if (status !== Exit.done || values.length > 0) return status;
-  messages.note(`no selected row has the field ${quoted(field)}`);
+  notices.note(`no selected row has the field ${quoted(field)}`);
   return Exit.no;
 }

@@ -1,29 +1,20 @@
-import type { Edit, PlannedEdit } from '../model/edit.js';
-import { InputError } from '../model/errors.js';
-import { isListName, withoutListMark } from '../model/fields.js';
-import { joinKey, parseRowNames } from '../model/key.js';
-import { fromMap, type Row, toMap } from '../model/row.js';
-import { findMask } from '../model/secrets.js';
-import { quoted } from '../model/wording.js';
-import { Exit, type Invocation } from './shared/context.js';
-import {
-  checkExactText,
-  dryRunOption,
-  type GlobalOptions,
-  viaOption,
-  type WriteOptions,
-} from './shared/options.js';
-import { CHANGE_FORMATS, chooseFormat } from './shared/reporting.js';
-import { beforeWriting, Targets } from './shared/targets.js';
-import { Verb } from './shared/verb.js';
-import { commitAndReport, plan } from './shared/writing.js';
+import { Command } from '@commander-js/extra-typings';
+import { confirm } from '../invocation/confirm.js';
+import { Exit } from '../invocation/exit-status.js';
+import { checkExactText, dryRunOption, selectionFrom, viaOption, yesOption } from '../invocation/flags.js';
+import { hintFor } from '../invocation/misses.js';
+import { openDatabases } from '../invocation/opening.js';
+import { CHANGE_FORMATS, chooseFormat } from '../invocation/printing.js';
+import type { CallOf, Verb } from '../invocation/verb.js';
+import { describePlan, literally, planOptions, runAndPrint } from '../invocation/writing.js';
+import { fromMap, type Row } from '../model/row.js';
+import { InputError } from '../support/errors.js';
+import { quoted } from '../support/wording.js';
+import { beforeWriting } from '../swss/store-writer.js';
+import { Table } from '../swss/table.js';
 
-interface SetOptions extends WriteOptions {
-  readonly replace?: boolean;
-}
-
-export function setVerb(): Verb<SetOptions> {
-  return new Verb<SetOptions>('set')
+const command = () =>
+  new Command('set')
     .summary('merge fields into a row')
     .description(
       'Merge fields into a row, atomically, and print what changed. With no fields, create an empty row.',
@@ -32,15 +23,22 @@ export function setVerb(): Verb<SetOptions> {
     .argument('[KEY]', 'the key, taken literally; leave it out after a whole Redis key')
     .argument('[FIELD=VALUE...]', 'FIELD@=a,b writes a list')
     .option('--replace', "remove the row's other fields; subscribers see no DEL")
+    .option('--glob', 'take the table and key as globs, and change the rows that match; asks first')
+    .option('--force', 'create a row that looks like a mistake: a key with * or ?, or a near miss of a table')
+    .addOption(yesOption())
     .addOption(dryRunOption())
-    .addOption(viaOption())
-    .examples(
-      ['swssctl set PORT Ethernet0 mtu=1500', 'Change one field'],
-      ['swssctl set VLAN Vlan10 dhcp_servers@=192.0.2.1,192.0.2.2', 'Write a list'],
-      ["swssctl set 'VLAN_INTERFACE|Vlan20|192.0.2.129/25'", 'Create an empty row'],
-    )
-    .runs(setRow);
-}
+    .addOption(viaOption());
+
+export const setVerb: Verb = {
+  command: command,
+  examples: [
+    ['swssctl set PORT Ethernet0 mtu=1500', 'Change one field'],
+    ['swssctl set VLAN Vlan10 dhcp_servers@=192.0.2.1,192.0.2.2', 'Write a list'],
+    ["swssctl set PORT 'Ethernet*' mtu=1500 --glob --dry-run", 'See what changing every port would do'],
+    ["swssctl set 'VLAN_INTERFACE|Vlan20|192.0.2.129/25'", 'Create an empty row'],
+  ],
+  run: set,
+};
 
 function parseAssignments(assignments: readonly string[]): Row {
   const values = new Map<string, string>();
@@ -57,42 +55,36 @@ function parseAssignments(assignments: readonly string[]): Row {
   return fromMap(values);
 }
 
-function parseEdit([first, ...rest]: readonly string[], separator: string, replace: boolean): Edit {
-  const isPasted = first.includes(separator);
+/** The arguments that name the row, and those that give its fields. */
+function splitArguments(args: readonly string[], separator: string): [names: string[], assignments: string[]] {
+  const [first, ...rest] = args;
+  if (first.includes(separator)) return [[first], rest];
   // `set PORT mtu=9100` has forgotten its key, and would create a row of that name.
-  if (!isPasted && (rest.length === 0 || /^[\w@.-]+=/.test(rest[0]))) {
+  if (rest.length === 0 || /^[\w@.-]+=/.test(rest[0])) {
     const pasted =
       rest.length > 0 ? `; for a key that holds '=', write ${quoted(first + separator + 'KEY')}` : '';
     throw new InputError(`the key is missing; write: set TABLE KEY FIELD=VALUE${pasted}`);
   }
-  const [{ table, key }] = parseRowNames(first, isPasted ? [] : rest.slice(0, 1), separator);
-  const redisKey = joinKey(table, key, separator);
-  const fields = parseAssignments(rest.slice(isPasted ? 0 : 1));
-  const masked = findMask(redisKey, separator, fields);
-  if (masked) throw new InputError(`${masked} is a mask, not a real secret; --show-secrets shows the real one`);
-  return { kind: replace ? 'replace' : 'merge', redisKey, fields };
+  return [args.slice(0, 2), args.slice(2)];
 }
 
-/** `members=a` beside a stored `members@` is a second field, which is seldom what was meant. */
-function twinNotes({ before = [], after = [] }: PlannedEdit): string[] {
-  const [old, now] = [toMap(before), toMap(after)];
-  return [...now.keys()].flatMap((name) => {
-    const twin = isListName(name) ? withoutListMark(name) : `${name}@`;
-    if (old.has(name) || !old.has(twin) || !now.has(twin)) return [];
-    return `the row has ${quoted(twin)} as well as ${quoted(name)}; a list is written as FIELD@=a,b`;
-  });
-}
-
-async function setRow(call: Invocation<GlobalOptions & SetOptions>): Promise<number> {
-  const { args, options, messages } = call;
+async function set(call: CallOf<typeof command>): Promise<number> {
+  const { args, flags, notices } = call;
   checkExactText(args);
   const format = chooseFormat(call, CHANGE_FORMATS);
-  const planned = await beforeWriting(async () => {
-    const database = await (await Targets.open(call)).onlyDatabase('set');
-    return plan(call, database, [parseEdit(args, database.separator, options.replace ?? false)]);
-  });
-  await commitAndReport(call, format, planned);
-  if (planned.changed.length === 0) messages.aside('no change');
-  for (const note of planned.changed.flatMap(twinNotes)) messages.note(note);
+  const databases = await openDatabases(call);
+  const { ref } = await beforeWriting(() => databases.onlyStore('set'));
+  const [names, assignments] = splitArguments(args, ref.separator);
+  const table = new Table(databases, flags.glob ? selectionFrom(names, {}) : literally(names));
+  const options = { ...planOptions(call), replace: flags.replace, force: flags.force, keepLists: !flags.raw };
+  const plan = await table.planRow({ fields: parseAssignments(assignments) }, options, flags.glob);
+  if (flags.glob && plan.size === 0) {
+    const hint = await hintFor(databases, table.selection, { foundNone: true });
+    notices.note(`nothing matches${hint ? `; ${hint}` : ''}`);
+    return Exit.no;
+  }
+  if (flags.glob) await confirm(call, plan.size, `change ${describePlan(plan)}`);
+  await runAndPrint(call, plan, format);
+  if (plan.tally.touched === 0) notices.aside('no change');
   return Exit.done;
 }

@@ -1,44 +1,55 @@
-import { sortNaturally } from '../model/natural-order.js';
-import { Selector } from '../model/selector.js';
-import { counted } from '../model/wording.js';
-import { countRows } from '../swss/listing.js';
-import type { Invocation } from './shared/context.js';
-import type { CountedRecord } from './shared/listing-output.js';
-import type { GlobalOptions } from './shared/options.js';
-import { chooseFormat, LISTING_FORMATS } from './shared/reporting.js';
-import { Targets } from './shared/targets.js';
-import { Verb } from './shared/verb.js';
+import { Command } from '@commander-js/extra-typings';
+import { Exit } from '../invocation/exit-status.js';
+import { excludeOption, matchOption, selectionFrom } from '../invocation/flags.js';
+import { openDatabases } from '../invocation/opening.js';
+import { chooseFormat, LISTING_FORMATS, lookOf } from '../invocation/printing.js';
+import type { CallOf, Verb } from '../invocation/verb.js';
+import { writeCounts } from '../output/counts.js';
+import { counted } from '../support/wording.js';
+import type { TableCount } from '../swss/table-counts.js';
+import { Table } from '../swss/table.js';
 
-export function tablesVerb(): Verb {
-  return new Verb('tables')
+const command = () =>
+  new Command('tables')
     .summary('tables and their row counts')
     .description(
       "List the tables and their row counts. Keys that are not hashes, and producers' staged rows, are not counted.",
     )
     .argument('[TABLES]', 'comma-separated globs; all by default')
-    .examples(
-      ['swssctl tables', 'List the tables of CONFIG_DB'],
-      ["swssctl -d all tables 'PORT*'", 'Find the port tables of every database'],
-    )
-    .runs(listTables);
-}
+    .addOption(matchOption())
+    .addOption(excludeOption());
 
-async function listTables(call: Invocation<GlobalOptions>): Promise<number> {
-  const { args, messages, signal } = call;
+export const tablesVerb: Verb = {
+  command: command,
+  examples: [
+    ['swssctl tables', 'List the tables of CONFIG_DB'],
+    ["swssctl -d all tables 'PORT*'", 'Find the port tables of every database'],
+  ],
+  run: listTables,
+};
+
+async function listTables(call: CallOf<typeof command>): Promise<number> {
+  const { args, flags, notices, signal } = call;
   const format = chooseFormat(call, LISTING_FORMATS);
-  const targets = await Targets.open(call);
-  const records: CountedRecord[] = [];
-  await targets.forEachDatabase(async (database) => {
-    const { host, namespace, db } = database.place;
-    const counts = await countRows(database, Selector.parse(args, database.separator), (rows) => {
-      signal.throwIfAborted();
-      messages.progress(() => `counted ${counted(rows, 'row')} in ${db}`);
-    });
-    for (const [table, count] of sortNaturally(counts, ([name]) => name))
-      records.push({ names: { host, namespace, db, table }, count });
-  });
-  messages.endProgress();
-  if (records.length === 0) messages.aside('no tables');
-  await (await import('./shared/listing-output.js')).writeCounts(call, format, records, 'rows');
-  return targets.status;
+  const table = new Table(await openDatabases(call), selectionFrom(args, flags));
+  const counts: TableCount[] = [];
+  let rows = 0;
+  const onProgress = (more: number): void => {
+    signal.throwIfAborted();
+    rows += more;
+    notices.progress(() => `counted ${counted(rows, 'row')}`);
+  };
+  try {
+    for await (const ofDatabase of table.countEach(onProgress))
+      for (const count of ofDatabase) counts.push(count);
+  } finally {
+    notices.endProgress();
+    const records = counts.map(({ host, namespace, db, table, rows }) => ({
+      names: { host, namespace, db, table },
+      count: rows,
+    }));
+    await writeCounts(call.stdout, lookOf(call, format), records, 'rows');
+  }
+  if (counts.length === 0) notices.aside('no tables');
+  return Exit.done;
 }

@@ -1,6 +1,6 @@
-import { type Address, DEFAULT_PORT } from './address.js';
-import { InputError } from './errors.js';
-import { quoted } from './wording.js';
+import { InputError } from '../support/errors.js';
+import { option } from '../support/option-names.js';
+import { quoted } from '../support/wording.js';
 
 /** What the multi-ASIC file calls the switch's own databases. */
 export const HOST_NAMESPACE = 'localhost';
@@ -10,14 +10,10 @@ export interface CatalogEntry {
   readonly name: string;
   readonly id: number;
   readonly separator: string;
-  /** The ways to its Redis instance, best first. */
-  readonly addresses: readonly Address[];
 }
 
 /** The databases of one namespace. */
 export type Catalog = readonly CatalogEntry[];
-
-const LOCAL: readonly Address[] = [{ host: '127.0.0.1', port: DEFAULT_PORT }];
 
 export const BUILT_IN_CATALOG: Catalog = (
   [
@@ -41,18 +37,22 @@ export const BUILT_IN_CATALOG: Catalog = (
     ['DPU_APPL_STATE', 16, '|'],
     ['DPU_STATE', 17, '|'],
     ['DPU_COUNTERS', 18, ':'],
+    ['EVENT', 19, '|'],
     ['BMP_STATE', 20, '|'],
   ] as const
-).map(([name, id, separator]) => ({ name: `${name}_DB`, id, separator, addresses: LOCAL }));
+).map(([name, id, separator]) => ({ name: `${name}_DB`, id, separator }));
 
 /** By name in any case with `_DB` optional, or by id. Of two names for one id, the later is the current one. */
-export function findDatabase(catalog: Catalog, nameOrId: string): CatalogEntry | undefined {
+export function findDatabase<Entry extends CatalogEntry>(
+  catalog: readonly Entry[],
+  nameOrId: string,
+): Entry | undefined {
   if (/^\d{1,9}$/.test(nameOrId)) {
     const id = Number(nameOrId);
     const listed = catalog.findLast((entry) => entry.id === id);
     if (listed) return listed;
-    const { addresses } = findDatabase(catalog, DEFAULT_DATABASE) ?? catalog[0];
-    return { name: String(id), id, separator: ':', addresses };
+    // An id that is not listed is on CONFIG_DB's server.
+    return { ...(findDatabase(catalog, DEFAULT_DATABASE) ?? catalog[0]), name: String(id), id, separator: ':' };
   }
   const wanted = nameOrId.toUpperCase();
   return (
@@ -63,5 +63,5 @@ export function findDatabase(catalog: Catalog, nameOrId: string): CatalogEntry |
 
 export function unknownDatabase(catalog: Catalog, name: string): InputError {
   const known = catalog.map((entry) => entry.name).join(', ');
-  return new InputError(`unknown database ${quoted(name)}; give -d an id or one of ${known}`);
+  return new InputError(`unknown database ${quoted(name)}; give ${option('db')} an id or one of ${known}`);
 }

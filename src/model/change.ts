@@ -1,27 +1,28 @@
+import { type DatabaseRef, refLabel } from './database-ref.js';
 import { joinKey, type RowName, splitKey } from './key.js';
 import type { Row } from './row.js';
-
-/** One database of one switch. Changes from the same database share the same object. */
-export interface Place {
-  readonly db: string;
-  readonly id: number;
-  readonly separator: string;
-  /** Absent for the host's own databases. */
-  readonly namespace?: string;
-  readonly host?: string;
-}
 
 export type Cause = 'initial' | 'event' | 'resync';
 
 /** A tuple with its fields still as stored: a SET when `row` is there, else a DEL. */
 export interface Change extends RowName {
-  readonly place: Place;
+  readonly ref: DatabaseRef;
   readonly row: Row | undefined;
   readonly prev: Row | undefined;
-  /** When it was received, in milliseconds since the epoch. */
+  /** When it was received or recorded, in milliseconds since the epoch. */
   readonly time: number | undefined;
   readonly cause: Cause | undefined;
   readonly ttlMs?: number;
+  /** A recording's own time, which has no zone: `2021-12-18T06:17:54.793234`. `time` reads it as UTC. */
+  readonly recordedTime?: string;
+  /** `row` may lack some of the row's fields. */
+  readonly partial?: true;
+  /** Not a hash: `table` is the whole Redis key, and the row's one field is `value`. */
+  readonly type?: 'string';
+  /** The known names of the OIDs in the key and the fields. */
+  readonly names?: ReadonlyMap<string, string>;
+  /** The status of a recorded request that failed. The row did not change. */
+  readonly error?: string;
 }
 
 export interface Marker {
@@ -31,32 +32,42 @@ export interface Marker {
 
 export type StreamItem = Change | Marker;
 
+/** Items travel in batches, because an `await` for each would cost more than the work on it. */
+export type Stream = AsyncIterable<readonly StreamItem[]>;
+
+/** One step between a table and its reader, such as a filter. */
+export type Stage = (stream: Stream) => Stream;
+
+export function through(stream: Stream, stages: readonly (Stage | false | undefined)[]): Stream {
+  return stages.reduce((input, stage) => (stage ? stage(input) : input), stream);
+}
+
 export function isMarker(item: StreamItem): item is Marker {
   return 'marker' in item;
 }
 
 export function changeOf(
-  place: Place,
+  ref: DatabaseRef,
   redisKey: string,
   row: Row | undefined,
   prev?: Row,
   time?: number,
   cause?: Cause,
 ): Change {
-  const { table, key } = splitKey(redisKey, place.separator);
-  return { place, table, key, row, prev, time, cause };
+  const { table, key } = splitKey(redisKey, ref.separator);
+  return { ref, table, key, row, prev, time, cause };
 }
 
-export function redisKeyOf({ table, key, place }: Change): string {
-  return joinKey(table, key, place.separator);
+/** A change of a Redis string, whose rows are `['value', text]`. */
+export function asStringChange(change: Change): Change {
+  return { ...change, table: redisKeyOf(change), key: '', type: 'string' };
+}
+
+export function redisKeyOf({ table, key, ref }: Change): string {
+  return joinKey(table, key, ref.separator);
 }
 
 /** Tells rows apart across databases, namespaces and switches. */
 export function identityOf(change: Change): string {
-  return `${placeLabel(change.place)}\n${redisKeyOf(change)}`;
-}
-
-/** `leaf1 asic0 CONFIG_DB`, without the parts that do not apply. */
-export function placeLabel({ host, namespace, db }: Place): string {
-  return `${host ? `${host} ` : ''}${namespace ? `${namespace} ` : ''}${db}`;
+  return `${refLabel(change.ref)}\n${redisKeyOf(change)}`;
 }

@@ -1,5 +1,14 @@
-import { storedName } from './fields.js';
-import { EMPTY_ROW, fromMap, looksSame, PLACEHOLDER, type Row, sameRow, toMap } from './row.js';
+import { isListName } from './fields.js';
+import {
+  EMPTY_ROW,
+  fromMap,
+  type PackedRow,
+  type Row,
+  sameRow,
+  toMap,
+  unpackRow,
+  withoutPlaceholder,
+} from './row.js';
 
 /**
  * - `merge` stores `fields` and takes away `remove`, creating the row if need be.
@@ -9,46 +18,76 @@ import { EMPTY_ROW, fromMap, looksSame, PLACEHOLDER, type Row, sameRow, toMap } 
  */
 export type EditKind = 'merge' | 'replace' | 'trim' | 'delete';
 
-/** What a user wants done to one row. */
+/** What a user wants done to one row. The write script gives these the same meaning as `applyEdit`. */
 export interface Edit {
   readonly kind: EditKind;
   readonly redisKey: string;
-  readonly fields: Row;
+  readonly fields: PackedRow;
+  /** A name without `@` also stands for its list. */
   readonly remove?: readonly string[];
+  /** The time left to live. 0 makes a replaced row last for ever. */
   readonly ttlMs?: number;
-}
-
-/** An edit with the row as it was read and as it will be. */
-export interface PlannedEdit {
-  readonly edit: Edit;
-  readonly before: Row | undefined;
-  readonly after: Row | undefined;
+  /** The key is a Redis string, whose one field is `value`. */
+  readonly type?: 'string';
+  /** It came from a tuple that lacks some fields, so it must never replace its row. */
+  readonly partial?: true;
+  /**
+   * SONiC reads `ports` and `ports@` as one field, so by default the one given displaces the other.
+   * - `keep-lists` writes a plain value into the list that is stored under its name.
+   * - `exact` touches only the names that it gives, and a consumer gets only those.
+   */
+  readonly style?: 'keep-lists' | 'exact';
 }
 
 export function deletion(redisKey: string): Edit {
   return { kind: 'delete', redisKey, fields: [] };
 }
 
-/** The stored names that an edit takes away from `before`. */
-export function removedNames({ remove = [] }: Edit, before: Row): string[] {
-  return remove.map((name) => storedName(before, name));
+function twinOf(name: string): string {
+  return isListName(name) ? name.slice(0, -1) : `${name}@`;
+}
+
+/** The stored names that a merge or a trim takes away, unless it gives them too. */
+function displacedNames({ remove = [], style }: Edit, fields: Row): string[] {
+  const names = remove.flatMap((name) => (isListName(name) ? name : [name, twinOf(name)]));
+  for (let i = 0; style !== 'exact' && i < fields.length; i += 2) names.push(twinOf(fields[i]));
+  return names;
+}
+
+function withListsKept(fields: Row, before: Row): Row {
+  const [given, stored] = [toMap(fields), toMap(before)];
+  return fields.map((text, i) =>
+    i % 2 === 0 && stored.has(`${text}@`) && !given.has(`${text}@`) ? `${text}@` : text,
+  );
 }
 
 /** The row after an edit. A row that loses its last field stays, as an empty row. */
 export function applyEdit(before: Row | undefined, edit: Edit): Row | undefined {
   if (edit.kind === 'delete' || (edit.kind === 'trim' && !before)) return undefined;
-  if (edit.kind === 'replace' || !before) return edit.fields.length > 0 ? edit.fields : EMPTY_ROW;
-  const fields = toMap(before);
-  for (const name of removedNames(edit, before)) fields.delete(name);
-  for (let i = 0; i < edit.fields.length; i += 2) fields.set(edit.fields[i], edit.fields[i + 1]);
-  return fields.size > 0 ? fromMap(fields) : EMPTY_ROW;
+  let fields = unpackRow(edit.fields);
+  if (before && edit.style === 'keep-lists') fields = withListsKept(fields, before);
+  if (edit.kind === 'replace' || !before) return fields.length > 0 ? fields : EMPTY_ROW;
+  const [after, given] = [toMap(before), toMap(fields)];
+  for (const name of displacedNames(edit, fields)) if (!given.has(name)) after.delete(name);
+  for (const [name, value] of given) after.set(name, value);
+  return after.size > 0 ? fromMap(after) : EMPTY_ROW;
 }
 
-/** A placeholder beside real fields is hidden in tuples, so a replacement that lacks it is no change. */
-export function changesNothing({ edit, before, after }: PlannedEdit, raw: boolean): boolean {
-  if (before && edit.kind === 'replace' && !edit.fields.includes(PLACEHOLDER))
-    return looksSame(before, after, raw);
-  return sameRow(before, after);
+/** A placeholder beside real fields is hidden in tuples, so a replacement that only lacks it is no change. */
+export function changesNothing(
+  edit: Edit,
+  before: Row | undefined,
+  after: Row | undefined,
+  raw: boolean,
+): boolean {
+  if (sameRow(before, after)) return true;
+  return !raw && edit.kind === 'replace' && !!before && sameRow(withoutPlaceholder(before), after);
+}
+
+/** Whether a row with this much time to live, negative for none, gains or loses its expiry. */
+export function changesExpiry({ kind, ttlMs }: Edit, storedTtlMs: number): boolean {
+  if (ttlMs === undefined) return false;
+  return ttlMs > 0 ? storedTtlMs < 0 : kind === 'replace' && storedTtlMs >= 0;
 }
 
 /** One edit per row, with the effect of them all: replaying a history would show daemons each old state. */
@@ -62,8 +101,10 @@ export function netEdits(edits: readonly Edit[]): Edit[] {
 }
 
 function mergeOnto(earlier: Edit, later: Edit): Edit {
-  const fields = applyEdit(earlier.fields.length > 0 ? earlier.fields : undefined, later) ?? [];
-  if (earlier.kind !== 'merge') return { ...later, kind: 'replace', fields, remove: undefined };
-  const remove = [...(earlier.remove ?? []), ...(later.remove ?? [])];
+  const given = unpackRow(earlier.fields);
+  const fields = applyEdit(given.length > 0 ? given : undefined, later) ?? [];
+  if (earlier.kind !== 'merge')
+    return { ...later, kind: 'replace', fields, remove: undefined, partial: undefined };
+  const remove = [...new Set([...displacedNames(earlier, given), ...(later.remove ?? [])])];
   return { ...later, fields: fields === EMPTY_ROW ? [] : fields, remove };
 }

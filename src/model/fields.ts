@@ -1,7 +1,5 @@
 // SONiC's field encoding: `members@` = `a,b` is a list, and `NULL` = `NULL` is no field at all.
-import { InputError } from './errors.js';
 import { isPlaceholder, type Row, storedValue, toMap } from './row.js';
-import { quoted } from './wording.js';
 
 export type FieldValue = string | string[];
 
@@ -55,11 +53,7 @@ export interface EncodedFields {
 /** Adds one field. An empty list or null removes it, where SONiC would store `""` or `None`. */
 export function encodeField(into: EncodedFields, name: string, value: string | readonly string[] | null): void {
   if (typeof value === 'string') into.fields.push(name, value);
-  else if (value === null || value.length === 0) (into.remove ??= []).push(name, `${name}@`);
-  else {
-    if (value.some((item) => item.includes(','))) {
-      throw new InputError(`an item of the list ${quoted(name)} has a comma, which SONiC's lists cannot store`);
-    }
-    into.fields.push(`${name}@`, value.join(','));
-  }
+  else if (value === null || value.length === 0) (into.remove ??= []).push(name);
+  // As in SONiC, an item with a comma becomes two.
+  else into.fields.push(`${name}@`, value.join(','));
 }

@@ -1,5 +1,5 @@
-import { InputError } from './errors.js';
-import { quoted } from './wording.js';
+import { InputError } from '../support/errors.js';
+import { quoted } from '../support/wording.js';
 
 export interface RowName {
   readonly table: string;

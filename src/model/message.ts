@@ -20,18 +20,14 @@ export function isKeyspaceChannel(channel: string): boolean {
   return channel.startsWith('__keyspace@') || channel.startsWith('__keyevent@');
 }
 
-export function decodeMessage(
-  { channel, message }: Message,
-  catalog: Catalog,
-  separator?: string,
-): Decoded | undefined {
+export function decodeMessage({ channel, message }: Message, catalog: Catalog): Decoded | undefined {
   const event = channel.startsWith('__key') && /^__(keyspace|keyevent)@(\d{1,9})__:/.exec(channel);
   const database = event && findDatabase(catalog, event[2]);
   if (event && database) {
     const rest = channel.slice(event[0].length);
     const type = event[1] === 'keyspace' ? 'keyspace' : 'keyevent';
     const [redisKey, name] = type === 'keyspace' ? [rest, message] : [message, rest];
-    return { type, db: database.name, ...splitKey(redisKey, separator ?? database.separator), event: name };
+    return { type, db: database.name, ...splitKey(redisKey, database.separator), event: name };
   }
   const doorbell = message === 'G' && /^(.+)_CHANNEL(?:@(\d{1,9}))?$/s.exec(channel);
   if (doorbell) {

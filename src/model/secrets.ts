@@ -1,5 +1,5 @@
 import type { Change } from './change.js';
-import { obtain } from './collections.js';
+import { obtain } from '../support/collections.js';
 import { withoutListMark } from './fields.js';
 import { joinKey, type RowName, splitKey } from './key.js';
 import { type Row, toMap } from './row.js';

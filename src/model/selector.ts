@@ -1,9 +1,27 @@
-import { groupBy } from './collections.js';
-import { escapeGlob, type Glob, GlobSet, splitList } from './glob.js';
+import { groupBy } from '../support/collections.js';
+import { InputError } from '../support/errors.js';
+import { escapeGlob, type Glob, GlobSet, splitList } from '../support/glob.js';
 import { isStagingKey, joinKey, parseRowNames, splitKey } from './key.js';
 
 /** Every subscribed pattern slows every write on the server, so more than this many become one. */
 const MAX_PATTERNS = 8;
+
+/** Which rows are meant, in a user's words. Every part is a Redis glob, and a row must meet all that are given. */
+export interface Selection {
+  /** Globs. One string may also be a comma list, or a whole Redis key, and `keys` are then whole keys too. */
+  readonly tables?: string | readonly string[];
+  readonly keys?: readonly string[];
+  /** Whole Redis keys, as `redis-cli keys` takes them. One must match. */
+  readonly match?: readonly string[];
+  /** Tables to leave out. */
+  readonly exclude?: readonly string[];
+}
+
+/** A row that was asked for by a key with no wildcard. Any table that the glob matches may hold it. */
+export interface NamedRow {
+  readonly table: Glob;
+  readonly key: string;
+}
 
 interface Clause {
   readonly tables: GlobSet;
@@ -31,48 +49,88 @@ function enclosing(ranges: readonly Range[]): Range {
   return { start: shared.join(''), open: true };
 }
 
-/** Which rows of one database a command is about. The server only ever sees prefixes of it. */
+function clausesOf({ tables = '*', keys = [] }: Selection, separator: string): Clause[] {
+  if (typeof tables !== 'string' || !tables.includes(separator)) {
+    const globs = typeof tables === 'string' ? splitList(tables) : tables;
+    if (globs.length === 0) throw new InputError('name at least one table');
+    return [{ tables: new GlobSet(globs), keys: new GlobSet(keys.length > 0 ? keys : ['*']) }];
+  }
+  const pasted = groupBy(parseRowNames(tables, keys, separator), ({ table }) => table);
+  return Array.from(pasted, ([table, names]) => ({
+    tables: new GlobSet(splitList(table)),
+    keys: new GlobSet(names.map(({ key }) => key)),
+  }));
+}
+
+/** Which rows of one database a selection means. The server only ever sees prefixes of it. */
 export class Selector {
+  /** The selection in a form that means the same under another separator. */
+  readonly portable: Selection;
   readonly #clauses: readonly Clause[];
+  readonly #match: GlobSet | undefined;
+  readonly #excluded: GlobSet | undefined;
   readonly #separator: string;
   readonly #ranges: readonly Range[];
   readonly #wantsStaging: boolean;
+  readonly #namedExactly: ReadonlySet<string>;
 
-  private constructor(clauses: readonly Clause[], separator: string) {
-    this.#clauses = clauses;
+  constructor(selection: Selection, separator: string) {
+    const { match, exclude } = selection;
+    this.#clauses = clausesOf(selection, separator);
+    const [{ tables, keys }] = this.#clauses;
+    const patterns = ({ globs }: GlobSet): string[] => globs.map(({ pattern }) => pattern);
+    const wasPasted = typeof selection.tables === 'string' && selection.tables.includes(separator);
+    this.portable = wasPasted ? { ...selection, tables: patterns(tables), keys: patterns(keys) } : selection;
+    this.#match = match?.length ? new GlobSet(match) : undefined;
+    this.#excluded = exclude?.length ? new GlobSet(exclude) : undefined;
     this.#separator = separator;
-    this.#ranges = clauses.flatMap(({ tables, keys }) =>
+    const ranges = this.#clauses.flatMap(({ tables, keys }) =>
       tables.globs.flatMap((table) => keys.globs.map((key) => rangeOf(table, key, separator))),
     );
+    const matched = this.#match?.globs.map(({ prefix, isLiteral }) => ({ start: prefix, open: !isLiteral }));
+    this.#ranges = matched && ranges.some(({ start }) => start === '') ? matched : ranges;
     this.#wantsStaging = this.#ranges.some(({ start }) => start.startsWith('_'));
-  }
-
-  static of(tableGlobs: readonly string[], keyGlobs: readonly string[], separator: string): Selector {
-    const keys = new GlobSet(keyGlobs.length > 0 ? keyGlobs : ['*']);
-    return new Selector([{ tables: new GlobSet(tableGlobs), keys }], separator);
+    const wholeTables = this.#clauses.flatMap(({ tables, keys }) =>
+      keys.matches('') ? tables.globs.filter(({ isLiteral }) => isLiteral).map(({ prefix }) => prefix) : [],
+    );
+    const exact = [...ranges, ...(matched ?? [])].filter(({ open }) => !open).map(({ start }) => start);
+    this.#namedExactly = new Set([...wholeTables, ...exact]);
   }
 
   static ofTables(names: Iterable<string>, separator: string): Selector {
-    return Selector.of(Array.from(names, escapeGlob), [], separator);
-  }
-
-  /** From `[TABLES [KEY...]]`, or from Redis keys pasted whole. */
-  static parse(args: readonly string[], separator: string): Selector {
-    const [first = '*', ...rest] = args;
-    if (!first.includes(separator)) return Selector.of(splitList(first), rest, separator);
-    const pasted = groupBy(parseRowNames(first, rest, separator), ({ table }) => table);
-    const clauses = Array.from(pasted, ([tables, names]) => ({
-      tables: new GlobSet(splitList(tables)),
-      keys: new GlobSet(names.map(({ key }) => key)),
-    }));
-    return new Selector(clauses, separator);
+    return new Selector({ tables: Array.from(names, escapeGlob) }, separator);
   }
 
   matches(redisKey: string): boolean {
     if (!this.#wantsStaging && isStagingKey(redisKey, this.#separator)) return false;
+    if (this.#match && !this.#match.matches(redisKey)) return false;
     const { table, key } = splitKey(redisKey, this.#separator);
+    if (this.#excluded?.matches(table)) return false;
     for (const { tables, keys } of this.#clauses) if (tables.matches(table) && keys.matches(key)) return true;
     return false;
+  }
+
+  get tableGlobs(): Glob[] {
+    return this.#clauses.flatMap(({ tables }) => tables.globs);
+  }
+
+  get keyGlobs(): Glob[] {
+    return this.#clauses.flatMap(({ keys }) => keys.globs);
+  }
+
+  /** Whether rows of this table can be selected at all. */
+  coversTable(table: string): boolean {
+    if (this.#excluded?.matches(table)) return false;
+    const start = table + this.#separator;
+    const reaches = ({ prefix }: Glob): boolean => start.startsWith(prefix) || prefix.startsWith(start);
+    return (
+      this.#clauses.some(({ tables }) => tables.matches(table)) && (this.#match?.globs.some(reaches) ?? true)
+    );
+  }
+
+  /** Whether the user spelled this Redis key out. It then counts even if it is no hash. */
+  namesExactly(redisKey: string): boolean {
+    return this.#namedExactly.has(redisKey);
   }
 
   /** The Redis keys, when all of them are named and no scan is needed. */
@@ -81,10 +139,15 @@ export class Selector {
     return [...new Set(this.#ranges.map(({ start }) => start))];
   }
 
-  /** The keys that were named without a wildcard. A user expects a row for each. */
-  get namedKeys(): string[] {
-    const globs = this.#clauses.flatMap(({ keys }) => keys.globs);
-    return [...new Set(globs.filter((key) => key.isLiteral).map((key) => key.prefix))];
+  /** A user expects a row for each of these. */
+  get namedRows(): NamedRow[] {
+    return this.#clauses.flatMap(({ tables, keys }) =>
+      tables.globs
+        .filter(({ isLiteral, prefix }) => !(isLiteral && this.#excluded?.matches(prefix)))
+        .flatMap((table) =>
+          keys.globs.filter((key) => key.isLiteral).map((key) => ({ table, key: key.prefix })),
+        ),
+    );
   }
 
   /** One pattern, because each SCAN walks the whole database. */

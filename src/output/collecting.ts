@@ -1,6 +1,6 @@
 import { type Change, isMarker } from '../model/change.js';
-import { inChunks } from '../model/collections.js';
-import { sortIntoTables } from '../model/natural-order.js';
+import { sortIntoTables } from '../model/table-order.js';
+import { inChunks } from '../support/collections.js';
 import type { Format } from './format.js';
 
 /** A format that needs every row before it can begin. `render` gets them table by table, in natural order. */

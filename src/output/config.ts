@@ -5,7 +5,7 @@ import { type DecodedRow, decodeRow } from '../model/fields.js';
 import { collecting } from './collecting.js';
 import { perFieldOrder } from './field-order.js';
 import type { Format, FormatOptions } from './format.js';
-import { indented, nameJson, textJson } from './json.js';
+import { indented, nameJson, textJson } from '../model/tuple/json-text.js';
 
 const STEP = '    ';
 
@@ -44,10 +44,10 @@ function* configPieces(tables: readonly Change[][], indent: string, raw: boolean
 export function configFormat({ raw, namespaces }: FormatOptions): Format {
   return collecting(function* (tables) {
     if (!namespaces) yield* configPieces(tables, '', raw);
-    for (const [i, place] of (namespaces ?? []).entries()) {
-      yield `${i === 0 ? '{' : ','}\n${STEP}${nameJson(place.namespace ?? HOST_NAMESPACE)}: `;
+    for (const [i, ref] of (namespaces ?? []).entries()) {
+      yield `${i === 0 ? '{' : ','}\n${STEP}${nameJson(ref.namespace ?? HOST_NAMESPACE)}: `;
       yield* configPieces(
-        tables.filter(([first]) => first.place === place),
+        tables.filter(([first]) => first.ref === ref),
         STEP,
         raw,
       );

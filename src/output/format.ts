@@ -1,4 +1,5 @@
-import type { Place, StreamItem } from '../model/change.js';
+import type { StreamItem } from '../model/change.js';
+import type { DatabaseRef } from '../model/database-ref.js';
 import type { Style } from './style.js';
 
 export const FORMAT_NAMES = ['jsonl', 'pretty', 'table', 'tsv', 'config', 'redis-dump'] as const;
@@ -6,6 +7,11 @@ export type FormatName = (typeof FORMAT_NAMES)[number];
 
 export function isForPeople(format: FormatName): boolean {
   return format === 'pretty' || format === 'table';
+}
+
+/** Whether `load` reads it. */
+export function isLoadable(format: FormatName): boolean {
+  return format === 'jsonl' || format === 'config' || format === 'redis-dump';
 }
 
 /** Turns tuples into text. */
@@ -26,5 +32,5 @@ export interface FormatOptions {
   /** The rows are changes, not a listing. */
   readonly showsChanges: boolean;
   /** The namespaces of a multi-ASIC config file. */
-  readonly namespaces?: readonly Place[];
+  readonly namespaces?: readonly DatabaseRef[];
 }

@@ -1,8 +1,9 @@
-import { type Change, isMarker, type Marker, placeLabel } from '../model/change.js';
+import { type Change, isMarker, type Marker } from '../model/change.js';
+import { refLabel } from '../model/database-ref.js';
 import { decodeRow, type FieldValue } from '../model/fields.js';
 import type { Row } from '../model/row.js';
 import { MASK } from '../model/secrets.js';
-import { escapeText } from './escape.js';
+import { escapeText } from '../support/escape.js';
 import { fieldChanges, type ShownChange } from './field-changes.js';
 import type { Format, FormatOptions } from './format.js';
 import { PLAIN_STYLE, type Style } from './style.js';
@@ -55,7 +56,7 @@ function describeField({ name, before, after }: ShownChange, style: Style): stri
 
 /** One aligned line for each change, showing only what changed. */
 export function prettyFormat({ raw, style, labelled }: FormatOptions): Format {
-  const widths = { place: 0, table: 0, key: 0 };
+  const widths = { ref: 0, table: 0, key: 0 };
   let burstStart = 0;
   let lastChange = -Infinity;
 
@@ -89,7 +90,7 @@ export function prettyFormat({ raw, style, labelled }: FormatOptions): Format {
   };
 
   const changeLine = (change: Change): string => {
-    const { place, table, key, row, prev, cause } = change;
+    const { ref, table, key, row, prev, cause } = change;
     const paintOp = !row
       ? style.removed
       : prev
@@ -97,10 +98,10 @@ export function prettyFormat({ raw, style, labelled }: FormatOptions): Format {
         : cause === 'initial'
           ? style.quiet
           : style.added;
-    const source = labelled ? escapeText(placeLabel(place)) : '';
+    const source = labelled ? escapeText(refLabel(ref)) : '';
     const line =
       timing(change) +
-      (labelled ? column('place', source, style.source(source)) : '') +
+      (labelled ? column('ref', source, style.source(source)) : '') +
       `${paintOp(row ? 'SET' : 'DEL')}  ` +
       column('table', escapeText(table), style.source(table)) +
       column('key', escapeText(key), style.strong) +
@@ -116,7 +117,7 @@ export function prettyFormat({ raw, style, labelled }: FormatOptions): Format {
     add(items) {
       for (const item of items) {
         if (isMarker(item)) continue;
-        if (labelled) widen('place', placeLabel(item.place));
+        if (labelled) widen('ref', refLabel(item.ref));
         widen('table', item.table);
         widen('key', item.key);
       }

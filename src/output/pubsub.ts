@@ -1,18 +1,19 @@
 // How pub/sub messages are printed.
 import type { Decoded, Message } from '../model/message.js';
 import type { Masker } from '../model/secrets.js';
-import { escapeText } from './escape.js';
-import { fieldsJson, textJson, timeJson } from './json.js';
+import { fieldsJson, textJson, timeJson } from '../model/tuple/json-text.js';
+import { escapeText } from '../support/escape.js';
+import type { FormatName } from './format.js';
 import { clock, describeRow } from './pretty.js';
 import type { Style } from './style.js';
 
-export interface DecodedMessage {
+interface DecodedMessage {
   readonly received: Message;
   readonly decoded: Decoded | undefined;
 }
 
 /** A keyspace event names its key, and an SNMP community's key is the secret. */
-export function maskMessage({ received, decoded }: DecodedMessage, masker: Masker): DecodedMessage {
+function maskMessage({ received, decoded }: DecodedMessage, masker: Masker): DecodedMessage {
   if (decoded?.type === 'notification') {
     const fields = masker.fields('', decoded.fields);
     if (fields === decoded.fields) return { received, decoded };
@@ -38,16 +39,13 @@ function decodedJson(decoded: Decoded): string {
   return `{${members.join(',')}}`;
 }
 
-export function messageJsonLine({
-  received: { time, channel, message, pattern },
-  decoded,
-}: DecodedMessage): string {
+function messageJsonLine({ received: { time, channel, message, pattern }, decoded }: DecodedMessage): string {
   let line = `{"time":${timeJson(time)},"channel":${textJson(channel)},"message":${textJson(message)}`;
   if (pattern !== undefined) line += `,"pattern":${textJson(pattern)}`;
   return `${line}${decoded ? `,"decoded":${decodedJson(decoded)}` : ''}}\n`;
 }
 
-export function messageTsvLine({ received: { time, channel, message } }: DecodedMessage): string {
+function messageTsvLine({ received: { time, channel, message } }: DecodedMessage): string {
   return `${timeJson(time).slice(1, -1)}\t${escapeText(channel)}\t${escapeText(message)}\n`;
 }
 
@@ -60,11 +58,25 @@ function explain(decoded: Decoded, style: Style): string {
   return escapeText(`${decoded.event} on ${decoded.db} ${decoded.table} ${decoded.key}`.trimEnd());
 }
 
-export function messagePrettyLine(
+function messagePrettyLine(
   { received: { time, channel, message }, decoded }: DecodedMessage,
   style: Style,
 ): string {
   const opening = `${style.quiet(clock(time))}  ${style.source(channel)(escapeText(channel))}  `;
   if (decoded?.type === 'notification') return `${opening}${explain(decoded, style)}\n`;
   return `${opening}${escapeText(message)}${decoded ? `  ${style.quiet(`(${explain(decoded, style)})`)}` : ''}\n`;
+}
+
+/** Gives the line of each message. With `raw`, a message is still decoded if that is needed to mask it. */
+export function messageLines(
+  format: FormatName,
+  decode: (message: Message) => Decoded | undefined,
+  { style, masker, raw }: { style: Style; masker: Masker | undefined; raw: boolean },
+): (message: Message) => string {
+  const print = format === 'jsonl' ? messageJsonLine : format === 'tsv' ? messageTsvLine : messagePrettyLine;
+  return (received) => {
+    const item = { received, decoded: raw && !masker ? undefined : decode(received) };
+    const shown = masker ? maskMessage(item, masker) : item;
+    return print(raw ? { ...shown, decoded: undefined } : shown, style);
+  };
 }

@@ -1,6 +1,6 @@
 import { isMarker, redisKeyOf } from '../model/change.js';
 import type { Format } from './format.js';
-import { fieldsJson, nameJson } from './json.js';
+import { fieldsJson, nameJson } from '../model/tuple/json-text.js';
 
 /** sonic-db-dump's format, a key to a line. A row without expiry gets no `ttl`, so no loader can delete it. */
 export function redisDumpFormat(): Format {

@@ -1,9 +1,10 @@
-import { type Change, placeLabel } from '../model/change.js';
+import type { Change } from '../model/change.js';
+import { refLabel } from '../model/database-ref.js';
 import { type DecodedRow, decodeRow, type FieldValue } from '../model/fields.js';
-import { sortNaturally } from '../model/natural-order.js';
-import { counted } from '../model/wording.js';
+import { escapeText } from '../support/escape.js';
+import { sortNaturally } from '../support/natural-order.js';
+import { counted } from '../support/wording.js';
 import { collecting } from './collecting.js';
-import { escapeText } from './escape.js';
 import { fieldChanges } from './field-changes.js';
 import { perFieldOrder } from './field-order.js';
 import type { Format, FormatOptions } from './format.js';
@@ -86,8 +87,8 @@ export function tableFormat(options: FormatOptions): Format {
   const { style, labelled, showsChanges, columns } = options;
   return collecting(function* (tables) {
     for (const [i, changes] of tables.entries()) {
-      const [{ place, table }] = changes;
-      const title = cell(labelled ? `${placeLabel(place)} ${table}` : table);
+      const [{ ref, table }] = changes;
+      const title = cell(labelled ? `${refLabel(ref)} ${table}` : table);
       yield `${i === 0 ? '' : '\n'}${style.strong(title)} ${style.quiet(`(${counted(changes.length, 'row')})`)}\n`;
       yield* drawGrid((showsChanges ? changesGrid : listingGrid)(changes, options), style, columns);
     }

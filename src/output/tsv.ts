@@ -1,17 +1,18 @@
-import { type Change, isMarker, type Place } from '../model/change.js';
+import { type Change, isMarker } from '../model/change.js';
+import type { DatabaseRef } from '../model/database-ref.js';
 import { decodeRow } from '../model/fields.js';
-import { escapeText } from './escape.js';
+import { escapeText } from '../support/escape.js';
 import type { Format, FormatOptions } from './format.js';
 
 /** `leaf1/asic0/CONFIG_DB`: the columns stay the same however many switches there are. */
-function placePath({ host, namespace, db }: Place): string {
+function refPath({ host, namespace, db }: DatabaseRef): string {
   return escapeText(`${host ? `${host}/` : ''}${namespace ? `${namespace}/` : ''}${db}`);
 }
 
 /** db, table, key, op, field, value. A DEL or an empty row is one line with the last two empty. */
 export function tsvFormat({ raw }: FormatOptions): Format {
-  const lines = ({ place, table, key, row }: Change): string => {
-    const opening = `${placePath(place)}\t${escapeText(table)}\t${escapeText(key)}\t${row ? 'SET' : 'DEL'}\t`;
+  const lines = ({ ref, table, key, row }: Change): string => {
+    const opening = `${refPath(ref)}\t${escapeText(table)}\t${escapeText(key)}\t${row ? 'SET' : 'DEL'}\t`;
     const fields = decodeRow(row ?? [], raw);
     let text = '';
     for (let i = 0; i < fields.length; i += 2) {

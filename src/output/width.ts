@@ -1,5 +1,5 @@
 import stringWidth from 'string-width';
-import { obtain } from '../model/collections.js';
+import { obtain } from '../support/collections.js';
 
 const NOT_ASCII = /[^ -~]/;
 const SPACE = 0x20;

@@ -1,5 +1,5 @@
 import type { Writable } from 'node:stream';
-import { codeOf } from '../model/errors.js';
+import { codeOf } from '../support/errors.js';
 
 export interface Sink {
   /** Opened on first use. */

@@ -1,11 +1,12 @@
-import { isMarker, type StreamItem } from '../model/change.js';
-import { InputError } from '../model/errors.js';
-import { escapeGlob } from '../model/glob.js';
-import { Selector } from '../model/selector.js';
-import type { Database } from './database.js';
-import { checkTableName } from './table-writer.js';
-import { type Tuple, toTuple } from './tuple.js';
-import { ChangeStream } from './watch/change-stream.js';
+import { isMarker, type Stage, type Stream, type StreamItem, through } from '../model/change.js';
+import { type Selection, Selector } from '../model/selector.js';
+import { type TimedTuple, toTuple, type Tuple } from '../model/tuple/tuple.js';
+import { onAbort } from '../support/async.js';
+import { InputError, type SwssError } from '../support/errors.js';
+import { spellOptions } from '../support/option-names.js';
+import type { Databases } from './databases.js';
+import type { Feed } from './source.js';
+import { selectionOf } from './table-name.js';
 
 const DEFAULT_BATCH = 128;
 
@@ -20,10 +21,14 @@ export interface SubscriberOptions {
   readonly raw?: boolean;
   /** Add the keyspace notification flags that the server lacks, instead of failing. */
   readonly enableNotifications?: boolean;
+  /** @internal Rescan if notifications are off, instead of failing. */
+  readonly rescans?: boolean;
+  /** Filters and the like, in the order that they apply. */
+  readonly stages?: readonly Stage[];
   /** Closes the subscriber. */
   readonly signal?: AbortSignal;
   /** Called from `pops`, once the tuples before the marker have been handed out. */
-  readonly onMarker?: (marker: 'SYNCED' | 'GAP') => void;
+  readonly onMarker?: (marker: 'SYNCED' | 'GAP', host: string | undefined) => void;
   /** Hears of lost connections and slower modes. */
   readonly onNotice?: (message: string) => void;
 }
@@ -32,45 +37,74 @@ export interface SubscriberOptions {
  * The rows of one or more tables, then every change. It reconnects and resyncs by itself: once writes
  * and faults stop, applying its tuples in order gives exactly the database's rows.
  */
-export class SubscriberStateTable implements AsyncIterable<Tuple> {
-  readonly #stream: ChangeStream;
+export class SubscriberStateTable implements AsyncIterable<TimedTuple> {
+  /** @internal */
+  readonly databases: Databases;
+  /** @internal */
+  readonly selection: Selection;
+  /** @internal */
+  readonly feed: Feed;
+  /** @internal The first failure that left a part of the scope out. */
+  missed: SwssError | undefined;
   readonly #options: SubscriberOptions;
   readonly #detach: () => void;
-  #items: StreamItem[] = [];
+  #batches: AsyncIterator<readonly StreamItem[]> | undefined;
+  #items: readonly StreamItem[] = [];
   #next = 0;
   #refill: Promise<void> | undefined;
   #closed = false;
 
-  constructor(database: Database, tables: string | readonly string[], options: SubscriberOptions = {}) {
-    const names = [tables].flat();
-    if (names.length === 0) throw new InputError('name at least one table');
-    for (const name of names) checkTableName(name, database);
-    const selector = Selector.of(names.map(escapeGlob), options.keys ?? [], database.separator);
+  constructor(
+    databases: Databases,
+    tables: string | readonly string[] | Selection,
+    options: SubscriberOptions = {},
+  ) {
+    databases.checkOpen();
+    const { keys, onNotice, signal } = options;
+    const notice = onNotice ? (text: string) => onNotice(spellOptions(text)) : databases.notice;
+    this.databases = databases;
+    this.selection = { ...selectionOf(databases, tables), ...(keys && { keys }) };
     this.#options = options;
-    this.#stream = new ChangeStream([{ host: undefined, resolve: async () => [{ database, selector }] }], {
-      initial: options.initial ?? true,
-      unchanged: options.unchanged ?? false,
-      raw: options.raw ?? false,
-      notifications: options.enableNotifications ? 'enable' : 'require',
-      notice: options.onNotice ?? (() => {}),
-    });
+    this.feed = databases.source.follow(
+      databases.scope,
+      ({ ref }) => new Selector(this.selection, ref.separator),
+      {
+        initial: options.initial ?? true,
+        unchanged: options.unchanged ?? false,
+        raw: options.raw ?? false,
+        notifications: options.enableNotifications ? 'enable' : options.rescans ? 'optional' : 'require',
+        notice,
+        leftOut: (text, error) => {
+          this.missed ??= error;
+          notice(text);
+        },
+      },
+    );
     const close = (): void => this.close();
-    const forgetCloser = database.beforeClose(async () => close());
+    const forgetCloser = databases.beforeClose(close);
     this.#detach = () => {
       forgetCloser();
-      options.signal?.removeEventListener('abort', close);
+      signal?.removeEventListener('abort', close);
     };
-    if (options.signal?.aborted) close();
-    else options.signal?.addEventListener('abort', close);
+    if (signal) onAbort(signal, close);
   }
 
   /** Resolves once subscribed: no later write can be missed. Rejects if the server cannot be followed. */
   ready(): Promise<void> {
-    return this.#stream.subscribed();
+    return this.feed.subscribed();
   }
 
-  /** Waits for at least one tuple and gives up to `batchSize`. Gives none once closed. */
-  async pops(batchSize = DEFAULT_BATCH): Promise<Tuple[]> {
+  /** @internal The changes and markers before they become tuples. Either this or `pops` is read, and once. */
+  changes(): Stream {
+    const { feed } = this;
+    async function* batches(): Stream {
+      for (let items; (items = await feed.next()); ) yield items;
+    }
+    return through(batches(), this.#options.stages ?? []);
+  }
+
+  /** Waits for at least one tuple and gives up to `batchSize`. Gives none once closed, or at a recording's end. */
+  async pops(batchSize = DEFAULT_BATCH): Promise<TimedTuple[]> {
     if (!(batchSize >= 1)) throw new InputError('the batch size must be at least 1');
     const tuples: Tuple[] = [];
     while (!this.#closed && tuples.length < batchSize) {
@@ -82,19 +116,22 @@ export class SubscriberStateTable implements AsyncIterable<Tuple> {
         continue;
       }
       this.#next++;
-      if (isMarker(item)) this.#options.onMarker?.(item.marker);
+      if (isMarker(item)) this.#options.onMarker?.(item.marker, item.host);
     }
-    return tuples;
+    return tuples as TimedTuple[];
   }
 
+  /** A failure stays in `#refill`, so every later call meets it too. */
   async #takeMore(): Promise<void> {
-    this.#items = (await this.#stream.next()) ?? [];
+    const result = await (this.#batches ??= this.changes()[Symbol.asyncIterator]()).next();
+    if (result.done) this.close();
+    this.#items = result.done ? [] : result.value;
     this.#next = 0;
     this.#refill = undefined;
   }
 
   /** Leaving the loop closes the subscriber. */
-  async *[Symbol.asyncIterator](): AsyncGenerator<Tuple> {
+  async *[Symbol.asyncIterator](): AsyncGenerator<TimedTuple> {
     try {
       while (!this.#closed) {
         for (const tuple of await this.pops()) if (!this.#closed) yield tuple;
@@ -104,9 +141,17 @@ export class SubscriberStateTable implements AsyncIterable<Tuple> {
     }
   }
 
+  /**
+   * Ends the tuples after those of every write until now. Resolves false if a lost server kept some
+   * back for `patience` milliseconds.
+   */
+  finish(patience = 1000): Promise<boolean> {
+    return this.feed.finish(patience);
+  }
+
   close(): void {
     this.#closed = true;
     this.#detach();
-    this.#stream.close();
+    this.feed.close();
   }
 }

@@ -1,55 +1,55 @@
-import { deletion, type Edit } from '../model/edit.js';
-import { InputError } from '../model/errors.js';
+import type { Edit } from '../model/edit.js';
 import { joinKey } from '../model/key.js';
-import { quoted } from '../model/wording.js';
-import type { Database } from './database.js';
-import { type FieldsInput, fromFields } from './tuple.js';
-import { commitWrite } from './write/commit.js';
-import { type PlanOptions, planWrite } from './write/plan.js';
+import type { Selection } from '../model/selector.js';
+import { type FieldsInput, fromFields } from '../model/tuple/tuple.js';
+import { InputError } from '../support/errors.js';
+import type { Databases } from './databases.js';
+import type { Store } from './source.js';
+import { checkTableName, selectionOf } from './table-name.js';
+import { type PlanOptions, WritePlan } from './write-plan.js';
 
 export interface WriterOptions {
   /** Hold writes until `flush`. */
   readonly buffered?: boolean;
 }
 
-/** @internal */
-export function checkTableName(name: string, { separator }: Database): void {
-  if (name === '' || name.includes(separator)) {
-    throw new InputError(
-      `${quoted(name)} is not a table name: it must not be empty or hold ${quoted(separator)}`,
-    );
-  }
-}
+/** An edit that still lacks its Redis key, which depends on the database's separator. */
+type KeyedEdit = Omit<Edit, 'redisKey'> & { readonly key: string };
 
-/** The writing half of `Table` and `ProducerStateTable`. */
+/** What `Table` and `ProducerStateTable` share: writes to single rows, in order, buffered or not. */
 export abstract class TableWriter {
-  readonly database: Database;
+  readonly database: Databases;
+  /** The table's name. Empty for a selection that is not one whole table. */
   readonly name: string;
+  /** @internal */
+  readonly selection: Selection;
   #buffered: boolean;
-  #buffer: Edit[] = [];
+  #buffer: KeyedEdit[] = [];
   #forgetCloser: (() => void) | undefined;
   /** @internal */
   protected abstract readonly planOptions: PlanOptions;
+  /** @internal */
+  protected readonly style: Edit['style'] = undefined;
 
-  constructor(database: Database, name: string, { buffered = false }: WriterOptions = {}) {
-    checkTableName(name, database);
+  constructor(
+    database: Databases,
+    tables: string | readonly string[] | Selection,
+    { buffered = false }: WriterOptions = {},
+  ) {
+    this.selection = selectionOf(database, tables);
     this.database = database;
-    this.name = name;
+    this.name = typeof tables === 'string' ? tables : '';
     this.#buffered = buffered;
   }
 
   /** Merges fields into a row, atomically. With `replace`, the row's other fields go. */
   async set(key: string, fields: FieldsInput = {}, { replace = false } = {}): Promise<void> {
-    return this.write({
-      kind: replace ? 'replace' : 'merge',
-      redisKey: this.redisKey(key),
-      ...fromFields(fields),
-    });
+    return this.write({ kind: replace ? 'replace' : 'merge', key, ...fromFields(fields), style: this.style });
   }
 
   /** Deletes a row, if it exists. */
   async del(key: string): Promise<void> {
-    return this.write(deletion(this.redisKey(key)));
+    return this.write({ kind: 'delete', key, fields: [], style: this.style });
   }
 
   /** While buffered, writes wait for `flush`, or for the database to close. */
@@ -59,23 +59,43 @@ export abstract class TableWriter {
 
   /** Sends the buffered writes in order, atomically up to 10,000. They are never sent twice, even after an error. */
   async flush(): Promise<void> {
-    const edits = this.#buffer;
+    const buffer = this.#buffer;
     this.#buffer = [];
     this.#forgetCloser?.();
     this.#forgetCloser = undefined;
-    await this.database.inTurn(async () => {
-      if (edits.length > 0) await commitWrite(await planWrite(this.database, edits, this.planOptions));
+    await this.database.order.write(async () => {
+      if (buffer.length === 0) return;
+      const store = await this.database.onlyStore('a write');
+      const edits = buffer.map(
+        ({ kind, key, fields, remove, style }): Edit => ({
+          kind,
+          redisKey: this.redisKey(key, store),
+          fields,
+          remove,
+          style,
+        }),
+      );
+      const part = { store, edits, distinct: edits.length === 1 };
+      await (await WritePlan.of(this.database, [part], this.planOptions)).run();
     });
   }
 
   /** @internal */
-  protected redisKey(key: string): string {
+  protected checkCall(key: string): void {
+    this.database.checkOpen();
     if (typeof key !== 'string') throw new InputError('a key must be a string');
-    return joinKey(this.name, key, this.database.separator);
+    if (this.name === '') throw new InputError('a call on one row needs a table that was given by its name');
   }
 
   /** @internal */
-  protected write(edit: Edit): Promise<void> | undefined {
+  protected redisKey(key: string, { ref }: Store): string {
+    checkTableName(this.name, ref.separator);
+    return joinKey(this.name, key, ref.separator);
+  }
+
+  /** @internal */
+  protected write(edit: KeyedEdit): Promise<void> | undefined {
+    this.checkCall(edit.key);
     this.#buffer.push(edit);
     if (!this.#buffered) return this.flush();
     this.#forgetCloser ??= this.database.beforeClose(() => this.flush());

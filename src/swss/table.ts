@@ -1,34 +1,79 @@
+import { redisKeyOf, type Stage, type Stream, through } from '../model/change.js';
+import type { Edit } from '../model/edit.js';
 import { type FieldValue, withoutListMark } from '../model/fields.js';
 import { splitKey } from '../model/key.js';
-import { sortNaturally } from '../model/natural-order.js';
-import { Selector } from '../model/selector.js';
-import { readRows, rowOf } from '../redis/read.js';
-import type { Database } from './database.js';
-import { collect, listRowKeys, listRows } from './listing.js';
+import type { Row } from '../model/row.js';
+import { findMask } from '../model/secrets.js';
+import { type Selection, Selector } from '../model/selector.js';
+import {
+  type FieldInput,
+  type Fields,
+  type FieldsInput,
+  fromFields,
+  toFields,
+  type Tuple,
+  tuplesOf,
+} from '../model/tuple/tuple.js';
+import { collect, inBackground } from '../support/async.js';
+import { InputError } from '../support/errors.js';
+import { sortNaturally } from '../support/natural-order.js';
+import type { Databases } from './databases.js';
+import { refuseJunkRow } from './junk-rows.js';
+import { Listing, type ListingOptions } from './listing.js';
+import type { Store } from './source.js';
+import { beforeWriting } from './store-writer.js';
+import { countTables, type TableCount } from './table-counts.js';
 import { TableWriter, type WriterOptions } from './table-writer.js';
-import { type FieldInput, type Fields, toFields } from './tuple.js';
+import { type PlanOptions, rowsToWrite, WritePlan } from './write-plan.js';
 
 export interface TableOptions extends WriterOptions {
   /** Read fields exactly as stored: `ports@`, `NULL`. */
   readonly raw?: boolean;
 }
 
-/** The rows of one table. Reads do not see buffered writes. */
+export interface SetOptions extends PlanOptions {
+  /** Remove each row's other fields. */
+  readonly replace?: boolean;
+  /** Write a string into the list that is stored under its name, split at its commas. */
+  readonly keepLists?: boolean;
+  /** Create a row even if it looks like a mistake. */
+  readonly force?: boolean;
+}
+
+export interface DelOptions extends PlanOptions {
+  /** Remove only these fields. */
+  readonly fields?: readonly string[];
+}
+
+/** The rows of one table, or of a selection across tables and databases. Reads do not see buffered writes. */
 export class Table extends TableWriter {
   /** @internal */
   protected readonly planOptions;
   readonly #raw: boolean;
 
-  constructor(database: Database, name: string, options: TableOptions = {}) {
-    super(database, name, options);
+  /** A name, or an array of names, is literal. A `Selection` holds globs. */
+  constructor(database: Databases, tables: string | readonly string[] | Selection, options: TableOptions = {}) {
+    super(database, tables, options);
     this.#raw = options.raw ?? false;
     this.planOptions = { via: 'table', raw: this.#raw } as const;
   }
 
+  async #read<T>(work: () => Promise<T>): Promise<T> {
+    this.database.checkOpen();
+    return this.database.order.read(work);
+  }
+
+  #selectorOf({ ref }: Store): Selector {
+    return new Selector(this.selection, ref.separator);
+  }
+
   /** The row's fields, or undefined if there is no such row. */
   async get(key: string): Promise<Fields | undefined> {
-    const [reading] = await readRows(await this.database.keyspace(), [this.redisKey(key)]);
-    const row = rowOf(reading);
+    this.checkCall(key);
+    const row = await this.#read(async () => {
+      const store = await this.database.onlyStore('get');
+      return store.get(this.redisKey(key, store));
+    });
     return row && toFields(row, this.#raw);
   }
 
@@ -44,28 +89,114 @@ export class Table extends TableWriter {
 
   /** Removes fields. A row that loses its last field stays, as an empty row. */
   async hdel(key: string, ...fields: string[]): Promise<void> {
-    return this.write({ kind: 'trim', redisKey: this.redisKey(key), fields: [], remove: fields });
+    return this.write({ kind: 'trim', key, fields: [], remove: fields });
   }
 
-  /** The keys, in natural order. */
-  async getKeys(): Promise<string[]> {
-    const redisKeys = await collect(listRowKeys(this.database, this.#selector()));
-    return sortNaturally(
-      redisKeys.map((redisKey) => splitKey(redisKey, this.database.separator).key),
-      String,
+  /** The keys, in natural order. They are whole Redis keys, unless the table was given by its name. */
+  getKeys(): Promise<string[]> {
+    return this.#read(async () => {
+      const store = await this.database.onlyStore('getKeys');
+      const redisKeys = await collect(store.keys(this.#selectorOf(store)));
+      const keyOf = (redisKey: string): string => splitKey(redisKey, store.ref.separator).key;
+      return sortNaturally(this.name === '' ? redisKeys : redisKeys.map(keyOf), String);
+    });
+  }
+
+  /** Every row of one database, under the keys of `getKeys`. Not a snapshot: rows are read in batches. */
+  dump(): Promise<Map<string, Fields>> {
+    return this.#read(async () => {
+      await this.database.onlyStore('dump');
+      const rows = new Map<string, Fields>();
+      for await (const batch of this.list()) {
+        for (const change of batch)
+          rows.set(this.name === '' ? redisKeyOf(change) : change.key, toFields(change.row ?? [], this.#raw));
+      }
+      return rows;
+    });
+  }
+
+  /** @internal */
+  list(options: ListingOptions = {}): Listing {
+    return new Listing(this.database, this.selection, options);
+  }
+
+  /** The rows as SET tuples, in no order and without holding them all. It sees the writes called before it. */
+  tuples(...stages: Stage[]): AsyncGenerator<Tuple> {
+    const turn = inBackground(this.#read(async () => this.list()));
+    async function* rows(): Stream {
+      yield* await turn;
+    }
+    return tuplesOf(through(rows(), stages), this.#raw);
+  }
+
+  /** The selected tables with their numbers of rows. */
+  counts(): Promise<TableCount[]> {
+    return this.#read(() => collect(this.countEach(() => {})));
+  }
+
+  /** @internal The counts of one database after another. */
+  countEach(onProgress: (rows: number) => void): AsyncGenerator<TableCount[]> {
+    const count = (store: Store): Promise<TableCount[]> =>
+      countTables(store, this.#selectorOf(store), onProgress);
+    return this.database.fromEach(async function* (store) {
+      yield await count(store);
+    });
+  }
+
+  /** Plans to merge fields into the selected rows. Rows that are named without a wildcard are created. */
+  async planSet(fields: FieldsInput, options: SetOptions = {}): Promise<WritePlan> {
+    return this.planRow(fromFields(fields), options);
+  }
+
+  /** @internal With `existingOnly`, a key is a glob even if it has no wildcard. */
+  planRow(
+    { fields, remove }: { fields: Row; remove?: string[] },
+    options: SetOptions,
+    existingOnly = false,
+  ): Promise<WritePlan> {
+    const edit = {
+      kind: options.replace ? 'replace' : 'merge',
+      fields,
+      remove,
+      style: options.keepLists ? 'keep-lists' : undefined,
+    } as const;
+    return this.#plan(edit, options, existingOnly, async (store, redisKey, isNamed) => {
+      const masked = findMask(redisKey, store.ref.separator, fields);
+      if (masked) throw new InputError(`${masked} is a mask, not a real secret; give the real one`);
+      if (isNamed && !options.force) await refuseJunkRow(this.database, store, redisKey);
+    });
+  }
+
+  /** Plans to delete the selected rows, staged ones too, or some of their fields. */
+  planDel({ fields, ...options }: DelOptions = {}): Promise<WritePlan> {
+    return this.#plan(
+      fields ? { kind: 'trim', fields: [], remove: fields } : { kind: 'delete', fields: [] },
+      options,
+      false,
     );
   }
 
-  /** Every row by key, in no order. Not a snapshot: rows are read in batches. */
-  async dump(): Promise<Map<string, Fields>> {
-    const rows = new Map<string, Fields>();
-    for await (const batch of listRows(this.database, this.#selector())) {
-      for (const { key, row = [] } of batch) rows.set(key, toFields(row, this.#raw));
-    }
-    return rows;
-  }
-
-  #selector(): Selector {
-    return Selector.ofTables([this.name], this.database.separator);
+  #plan(
+    edit: Omit<Edit, 'redisKey'>,
+    options: PlanOptions,
+    existingOnly: boolean,
+    check?: (store: Store, redisKey: string, isNamed: boolean) => Promise<void>,
+  ): Promise<WritePlan> {
+    return this.#read(() =>
+      beforeWriting(async () => {
+        const store = await this.database.onlyStore('a write');
+        const selector = this.#selectorOf(store);
+        const named = existingOnly
+          ? undefined
+          : selector.exactKeys?.filter((redisKey) => selector.matches(redisKey));
+        const redisKeys = named ?? sortNaturally(await rowsToWrite(store, selector, options), String);
+        const part = { store, edits: redisKeys.map((redisKey) => ({ ...edit, redisKey })), distinct: true };
+        // Side by side, to save a round trip.
+        const checked = inBackground(
+          Promise.all(redisKeys.map(async (redisKey) => check?.(store, redisKey, !!named))),
+        );
+        return WritePlan.of(this.database, [part], { raw: this.#raw, ...options }).finally(() => checked);
+      }),
+    );
   }
 }

@@ -45,7 +45,10 @@ test('other types and producer bookkeeping are passed over', async (t) => {
     { db: 'APPL_DB', table: 'NAME_MAP', rows: 1 },
     { db: 'APPL_DB', table: 'NEIGH_TABLE', rows: 1 },
   ]);
-  failsWith(t, await run(t, server, ['-d', 'appl', 'dump', 'X', 'y']), 1, /'X:y' is a Redis string/);
+  t.deepEqual((await run(t, server, ['-d', 'appl', 'dump', 'X', 'y'])).tuples, [
+    { db: 'APPL_DB', table: 'X:y', key: '', op: 'SET', type: 'string', fields: { value: '1' } },
+  ]);
+  failsWith(t, await run(t, server, ['-d', 'appl', 'dump', 'NEIGH_TABLE_KEY_SET']), 2, /is a Redis set/);
 });
 
 test('tsv has a line for each field, and one for an empty row', async (t) => {

@@ -46,7 +46,7 @@ test('--replace and deleting the last field never show subscribers a del', async
 test('text that looks like a glob or like Lua is just text', async (t) => {
   const server = await serverFor(t, ROWS);
   const value = `"]] redis.call('FLUSHALL') --'\n\\`;
-  await run(t, server, ['set', 'PORT', '*', `f=${value}`]);
+  await run(t, server, ['set', 'PORT', '*', `f=${value}`, '--force']);
   t.is(await server.db().hget('PORT|*', 'f'), value);
   t.deepEqual((await run(t, server, ['del', 'PORT', '*'])).ops, ['DEL PORT|*']);
   t.deepEqual(await server.snapshot(), ROWS);
@@ -124,7 +124,8 @@ test('APPL_DB takes the producer protocol only where a consumer listens', async 
   const consumer = await consumerOf(server, 'ROUTE_TABLE');
   const appl = (...args) => run(t, server, ['-d', 'appl', ...args]);
   t.regex((await appl('set', 'ROUTE_TABLE', 'a', 'f=1')).stderr, /producer protocol for ROUTE_TABLE/);
-  t.is((await appl('set', 'OTHER', 'a', 'f=1')).stderr, '');
+  failsWith(t, await appl('set', 'OTHER', 'a', 'f=1'), 2, /'OTHER' has no subscriber.*ZMQ.*--via table/);
+  t.is((await appl('set', 'OTHER', 'a', 'f=1', '--via', 'table')).stderr, '');
   await appl('set', 'ROUTE_TABLE', 'b', 'f=1', '--via', 'table');
   await appl('set', 'OTHER', 'b', 'f=1', '--via', 'producer');
   t.deepEqual(Object.keys(await server.snapshot(0)).sort(), [

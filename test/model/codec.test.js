@@ -1,6 +1,6 @@
 import test from 'ava';
 import fc from 'fast-check';
-import { fromBase64, fromBytes, fromMemberName, toBytes, toMemberName } from '../../dist/lib/model/bytes.js';
+import { fromBase64, fromBytes, fromMemberName, toBytes, toMemberName } from '../../dist/lib/support/bytes.js';
 import { decodeRow, encodeField } from '../../dist/lib/model/fields.js';
 import { joinKey, splitKey } from '../../dist/lib/model/key.js';
 import { compareRows, packRow, sameRow, unpackRow, withoutPlaceholder } from '../../dist/lib/model/row.js';
@@ -66,8 +66,7 @@ test('lists are decoded and the placeholder is hidden', (t) => {
   t.deepEqual(decodeRow(['NULL', 'real']), ['NULL', 'real']);
 });
 
-test('a list item with a comma and broken base64 are refused', (t) => {
-  t.throws(() => encodeField({ fields: [] }, 'f', ['a,b']), { message: /comma/ });
+test('broken base64 is refused', (t) => {
   t.throws(() => fromBase64('not base64!'), { message: /base64/ });
 });
 

@@ -1,10 +1,11 @@
 import test from 'ava';
 import fc from 'fast-check';
-import { escapeGlob, Glob } from '../../dist/lib/model/glob.js';
+import { escapeGlob, Glob } from '../../dist/lib/support/glob.js';
 import { Selector } from '../../dist/lib/model/selector.js';
 import { anyText, SEEDED } from '../support/arbitraries.js';
 import { serverFor } from '../support/server.js';
 
+const parse = ([tables, ...keys], separator) => new Selector({ tables, keys }, separator);
 const textOf = (...units) => fc.string({ unit: fc.constantFrom(...units), minLength: 1, maxLength: 6 });
 
 test('globs match what Redis matches', async (t) => {
@@ -29,7 +30,7 @@ test('escaped text matches only itself', (t) => {
 });
 
 test('a pattern that would hang an old server never reaches it', (t) => {
-  const selector = Selector.parse(['T', `${'*a'.repeat(50)}b`], '|');
+  const selector = parse(['T', `${'*a'.repeat(50)}b`], '|');
   t.false(selector.matches(`T|${'a'.repeat(5000)}`));
   t.is(selector.scanPattern, 'T*');
 });
@@ -38,7 +39,7 @@ test("the server's patterns cover each selected key exactly once", (t) => {
   const globs = fc.array(textOf('a', 'b', '*', '?'), { minLength: 1, maxLength: 4 });
   const keys = fc.sample(textOf('a', 'b', '|'), { ...SEEDED, numRuns: 100 });
   const property = fc.property(globs, globs, (tables, names) => {
-    const selector = Selector.of(tables, names, '|');
+    const selector = new Selector({ tables, keys: names }, '|');
     const patterns = selector.eventPatterns.map((pattern) => new Glob(pattern));
     t.true(patterns.length <= 8);
     for (const key of keys.filter((candidate) => selector.matches(candidate))) {
@@ -50,16 +51,16 @@ test("the server's patterns cover each selected key exactly once", (t) => {
 });
 
 test('a table glob does not reach into the key', (t) => {
-  t.false(Selector.parse(['*', 'Ethernet0'], '|').matches('VLAN_MEMBER|Vlan10|Ethernet0'));
-  t.false(Selector.parse(['PORT'], '|').matches('PORTCHANNEL|1'));
+  t.false(parse(['*', 'Ethernet0'], '|').matches('VLAN_MEMBER|Vlan10|Ethernet0'));
+  t.false(parse(['PORT'], '|').matches('PORTCHANNEL|1'));
 });
 
 test('pasted keys keep their commas and need no scan', (t) => {
-  t.deepEqual(Selector.parse(['A:{"a":1,"b":2}', 'B:x'], ':').exactKeys, ['A:{"a":1,"b":2}', 'B:x']);
-  t.throws(() => Selector.parse(['VLAN_MEMBER|Vlan10', 'Ethernet0'], '|'), { message: /whole Redis key/ });
+  t.deepEqual(parse(['A:{"a":1,"b":2}', 'B:x'], ':').exactKeys, ['A:{"a":1,"b":2}', 'B:x']);
+  t.throws(() => parse(['VLAN_MEMBER|Vlan10', 'Ethernet0'], '|'), { message: /whole Redis key/ });
 });
 
 test('staged rows are selected only by name', (t) => {
-  t.false(Selector.parse([], ':').matches('_ROUTE_TABLE:a'));
-  t.true(Selector.parse(['_ROUTE_TABLE'], ':').matches('_ROUTE_TABLE:a'));
+  t.false(parse([], ':').matches('_ROUTE_TABLE:a'));
+  t.true(parse(['_ROUTE_TABLE'], ':').matches('_ROUTE_TABLE:a'));
 });

@@ -1,11 +1,11 @@
 import test from 'ava';
 import fc from 'fast-check';
-import { parseServerUrl } from '../../dist/lib/model/address.js';
+import { parseServerUrl } from '../../dist/lib/sources/live/address.js';
 import { parseCondition } from '../../dist/lib/model/condition.js';
-import { parseDuration } from '../../dist/lib/model/duration.js';
+import { parseDuration } from '../../dist/lib/support/duration.js';
 import { applyEdit, netEdits } from '../../dist/lib/model/edit.js';
-import { sortNaturally } from '../../dist/lib/model/natural-order.js';
-import { nearMiss } from '../../dist/lib/model/near-miss.js';
+import { sortNaturally } from '../../dist/lib/support/natural-order.js';
+import { nearMiss } from '../../dist/lib/support/near-miss.js';
 import { looksSame } from '../../dist/lib/model/row.js';
 import { SEEDED } from '../support/arbitraries.js';
 
@@ -69,8 +69,7 @@ test('a bad URL is refused without being repeated', (t) => {
 });
 
 test('conditions that could only be mistakes are refused', (t) => {
-  t.like(parseCondition('description!=a=b'), { name: 'description', value: 'a=b', equal: false });
-  for (const text of ['up', '=up', 'mtu>=9000', 'mtu==9100', 'count<=3'])
+  for (const text of ['up', '=up', 'mtu>=big', 'mtu==9100', 'mtu > 1', 'a!~b'])
     t.throws(() => parseCondition(text), undefined, text);
 });
 

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFil
 import { dirname, join } from 'node:path';
 import test from 'ava';
 import { manPages } from '../../dist/lib/cli/man.js';
-import { allVerbs, createProgram, pathOf } from '../../dist/lib/cli/program.js';
+import { createProgram } from '../../dist/lib/cli/program.js';
 import { demoSwitch, folderFor, onTerminal, ROOT, run, shell } from '../support/cli.js';
 import { Sshd } from '../support/sshd.js';
 
@@ -61,12 +61,12 @@ test('links between pages lead somewhere, and the README lists every page', (t) 
   for (const page of PAGES.slice(1)) t.true(linksOf('README.md').includes(page), page);
 });
 
-for (const verb of allVerbs(createProgram())) {
-  test.serial(`the examples of '${pathOf(verb).join(' ')} --help' run`, async (t) => {
+for (const { verb, path } of createProgram()) {
+  test.serial(`the examples of '${path.join(' ')} --help' run`, async (t) => {
     const [server, cwd] = [await demoSwitch(t), folderFor(t)];
     writeFileSync(join(cwd, 'config_db.json'), (await run(t, server, ['dump', '-o', 'config'])).stdout);
-    t.regex((await run(t, server, [...pathOf(verb).slice(1), '--help'])).stdout, /\nExamples:\n {2}# /);
-    for (const [commandLine] of verb.exampleList) {
+    t.regex((await run(t, server, [...path.slice(1), '--help'])).stdout, /\nExamples:\n {2}# /);
+    for (const [commandLine] of verb.examples) {
       const sshd = commandLine.includes('--ssh') ? await Sshd.start() : undefined;
       if (sshd) t.teardown(() => sshd.stop());
       // The example's switch is the demo's, and a command that would run for ever gets an end.

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { fromBytes } from '../../dist/lib/model/bytes.js';
+import { fromBytes } from '../../dist/lib/support/bytes.js';
 
 export const SEEDED = { seed: 20_270_104, numRuns: 300 };
 

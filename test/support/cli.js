@@ -4,7 +4,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stripVTControlCharacters } from 'node:util';
-import { shellWord } from '../../dist/lib/model/wording.js';
+import { shellWord } from '../../dist/lib/support/wording.js';
 import { makeFolder, until } from './server.js';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
@@ -164,5 +164,6 @@ export function failsWith(t, result, status, pattern) {
   t.regex(result.stderr, pattern);
   t.regex(result.stderr, /^swssctl: [^\n]+\n$/);
   t.is(result.status, status);
-  t.is(result.stdout, '');
+  // A dump that fails leaves a fragment, and nothing else may be there.
+  t.regex(result.stdout, /^(\{"incomplete":"[^\n"]+)?$/);
 }

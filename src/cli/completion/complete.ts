@@ -1,8 +1,9 @@
-import type { Command, Option } from 'commander';
-import { type Context, Exit } from '../../commands/shared/context.js';
-import type { GlobalOptions } from '../../commands/shared/options.js';
-import { sortNaturally } from '../../model/natural-order.js';
-import { escapeControls } from '../../output/escape.js';
+import type { CommandUnknownOpts, Option } from '@commander-js/extra-typings';
+import { Exit } from '../../invocation/exit-status.js';
+import type { GlobalFlags } from '../../invocation/flags.js';
+import type { Context } from '../../invocation/invocation.js';
+import { escapeControls } from '../../support/escape.js';
+import { sortNaturally } from '../../support/natural-order.js';
 import { createProgram } from '../program.js';
 import { liveNames } from './live-names.js';
 import { forBash, splitLine } from './shell-words.js';
@@ -12,21 +13,26 @@ const FILE_OPTION = /<(FILE|PATH)>/;
 
 /** What the words before the cursor have settled. */
 interface Position {
-  command: Command;
+  command: CommandUnknownOpts;
   readonly args: string[];
-  readonly options: Record<string, string | string[]>;
+  readonly options: Record<string, unknown>;
   /** The option whose value is being typed. */
   pending: Option | undefined;
 }
 
-function optionsOf(command: Command): Option[] {
+function optionsOf(command: CommandUnknownOpts): Option[] {
   return [...command.options, ...(command.parent ? optionsOf(command.parent) : [])];
 }
 
 function locate(words: readonly string[]): Position {
-  const position: Position = { command: createProgram(), args: [], options: {}, pending: undefined };
+  const position: Position = { command: createProgram()[0].command, args: [], options: {}, pending: undefined };
   const record = (option: Option, value: string): void => {
-    position.options[option.attributeName()] = option.long === '--ssh' ? [value] : value;
+    const name = option.attributeName();
+    try {
+      position.options[name] = option.parseArg?.(value, position.options[name]) ?? value;
+    } catch {
+      // A value that is wrong gives no help with the next word.
+    }
   };
   for (const word of words) {
     const { command, pending } = position;
@@ -54,7 +60,7 @@ async function candidates(
   context: Context,
 ): Promise<string[] | 'files'> {
   const live = (query: Parameters<typeof liveNames>[0]): Promise<string[]> =>
-    liveNames(query, options as GlobalOptions, context);
+    liveNames(query, options as GlobalFlags, context);
   // In a comma list, only the last item is completed.
   const listed = word.slice(0, word.lastIndexOf(',') + 1);
   const inList = (names: readonly string[]): string[] => names.map((name) => listed + name);

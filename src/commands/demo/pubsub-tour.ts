@@ -1,58 +1,66 @@
-import { counted } from '../../model/wording.js';
-import { listChannels } from '../../redis/channels.js';
-import type { Connection } from '../../redis/connection.js';
-import { catchUp, openSubscriber } from '../../redis/subscription.js';
-import type { Database } from '../../swss/database.js';
+import { Exit } from '../../invocation/exit-status.js';
+import type { Invocation } from '../../invocation/invocation.js';
+import type { Tuple } from '../../model/tuple/tuple.js';
+import { inBackground } from '../../support/async.js';
+import { ConditionVariable } from '../../support/condition-variable.js';
+import { counted } from '../../support/wording.js';
+import type { Database } from '../../swss/databases.js';
+import { PubSub, type PubSubMessage, type Subscription } from '../../swss/pubsub.js';
 import { SubscriberStateTable } from '../../swss/subscriber-state-table.js';
-import type { Tuple } from '../../swss/tuple.js';
-import { Exit, type Invocation } from '../shared/context.js';
-import type { GlobalOptions } from '../shared/options.js';
-import { Stage } from './stage.js';
+import { Table } from '../../swss/table.js';
+import { Theatre } from './stage.js';
 
 const CHANNEL = 'news.it';
 
 /** A real subscriber, which remembers what it has received. */
 class Listener {
   readonly name: string;
-  readonly connection: Connection;
-  readonly #inbox: [channel: string, message: string][] = [];
+  readonly #inbox: PubSubMessage[] = [];
+  readonly #arrived = new ConditionVariable();
+  #subscription: Subscription | undefined;
 
-  constructor(name: string, connection: Connection) {
+  constructor(name: string) {
     this.name = name;
-    this.connection = connection;
-    connection.onMessage((channel, message) => this.#inbox.push([String(channel), String(message)]));
   }
 
-  async take(): Promise<[channel: string, message: string][]> {
-    await catchUp(this.connection);
+  async subscribe(pubsub: PubSub, channel: string, pattern = false): Promise<void> {
+    const subscription = (this.#subscription = await pubsub.subscribe(channel, { pattern }));
+    void inBackground(this.#listen(subscription));
+  }
+
+  async #listen(subscription: Subscription): Promise<void> {
+    for await (const message of subscription) {
+      this.#inbox.push(message);
+      this.#arrived.notifyAll();
+    }
+  }
+
+  async unsubscribe(): Promise<void> {
+    await this.#subscription?.close();
+  }
+
+  /** Waits briefly for a message, which on a private socket is ample. */
+  async take(): Promise<PubSubMessage[]> {
+    await this.#arrived.within(this.#subscription ? 300 : 0, () => this.#inbox.length > 0);
     return this.#inbox.splice(0);
   }
 }
 
 /** Everything that is shown is what the server really answered. */
 class PubsubTour {
-  readonly #call: Invocation<GlobalOptions>;
-  readonly #stage: Stage;
+  readonly #stage: Theatre;
   readonly #database: Database;
-  readonly #writer: Connection;
+  readonly #pubsub: PubSub;
 
-  constructor(call: Invocation<GlobalOptions>, stage: Stage, database: Database, writer: Connection) {
-    this.#call = call;
+  constructor(stage: Theatre, database: Database) {
     this.#stage = stage;
     this.#database = database;
-    this.#writer = writer;
+    this.#pubsub = new PubSub(database);
   }
 
-  async #listener(name: string): Promise<Listener> {
-    const connection = await openSubscriber(this.#database.instance);
-    this.#call.defer(() => connection.close());
-    return new Listener(name, connection);
-  }
-
-  async #send(name: string, connection: Connection, command: string, ...args: string[]): Promise<unknown> {
+  async #show(name: string, command: string): Promise<void> {
     await this.#stage.beat();
-    await this.#stage.write(`  ${this.#stage.style.source(name)(`${name}>`)} ${command} ${args.join(' ')}\n`);
-    return connection.call(command, ...args);
+    await this.#stage.write(`  ${this.#stage.style.source(name)(`${name}>`)} ${command}\n`);
   }
 
   #result(label: string, text: string): Promise<void> {
@@ -60,7 +68,7 @@ class PubsubTour {
   }
 
   async #showChannels(): Promise<void> {
-    const channels = await listChannels(this.#writer, 'news.*');
+    const channels = await this.#pubsub.channels('news.*');
     const entries = channels.map(
       ({ channel, subscribers }) => `${channel}: ${counted(subscribers, 'subscriber')}`,
     );
@@ -68,12 +76,13 @@ class PubsubTour {
   }
 
   async #change(listener: Listener, command: 'SUBSCRIBE' | 'UNSUBSCRIBE'): Promise<void> {
-    await this.#send(listener.name, listener.connection, command, CHANNEL);
+    await this.#show(listener.name, `${command} ${CHANNEL}`);
+    await (command === 'SUBSCRIBE' ? listener.subscribe(this.#pubsub, CHANNEL) : listener.unsubscribe());
     await this.#showChannels();
   }
 
   async #showInbox(listener: Listener): Promise<void> {
-    const received = (await listener.take()).map(([, message]) => this.#stage.style.added(message));
+    const received = (await listener.take()).map(({ message }) => this.#stage.style.added(message));
     await this.#result(
       `${listener.name} receives`,
       received.join(', ') || this.#stage.style.removed('nothing'),
@@ -81,7 +90,8 @@ class PubsubTour {
   }
 
   async #publish(message: string, listeners: readonly Listener[]): Promise<void> {
-    await this.#result('receivers', String(await this.#send('C', this.#writer, 'PUBLISH', CHANNEL, message)));
+    await this.#show('C', `PUBLISH ${CHANNEL} ${message}`);
+    await this.#result('receivers', String(await this.#pubsub.publish(CHANNEL, message)));
     for (const listener of listeners) await this.#showInbox(listener);
     await this.#showChannels();
   }
@@ -95,7 +105,7 @@ class PubsubTour {
 
   async channels(): Promise<void> {
     await this.#stage.heading('1. Pub/sub: a publisher sends, and those present receive');
-    const [a, b] = [await this.#listener('A'), await this.#listener('B')];
+    const [a, b] = [new Listener('A'), new Listener('B')];
     await this.#showChannels();
     await this.#change(a, 'SUBSCRIBE');
     await this.#change(b, 'SUBSCRIBE');
@@ -110,16 +120,21 @@ class PubsubTour {
     await this.#stage.say(
       'An event names the key and the command, but no value. SubscriberStateTable reads the row to make a tuple.',
     );
-    const raw = await this.#listener('D');
-    await this.#send(raw.name, raw.connection, 'PSUBSCRIBE', `__keyspace@${this.#database.id}__:VLAN|*`);
+    const raw = new Listener('D');
+    const pattern = `__keyspace@${this.#database.id}__:VLAN|*`;
+    await this.#show(raw.name, `PSUBSCRIBE ${pattern}`);
+    await raw.subscribe(this.#pubsub, pattern, true);
+    const vlans = new Table(this.#database, 'VLAN');
     const table = new SubscriberStateTable(this.#database, 'VLAN');
     await table.ready();
-    for (const [command, ...args] of [
-      ['HSET', 'VLAN|Vlan10', 'vlanid', '10'],
-      ['DEL', 'VLAN|Vlan10'],
-    ]) {
-      await this.#send('C', this.#writer, command, ...args);
-      for (const [channel, event] of await raw.take()) await this.#result('raw event', `${channel} ${event}`);
+    for (const [command, write] of [
+      ['HSET VLAN|Vlan10 vlanid 10', () => vlans.set('Vlan10', { vlanid: 10 })],
+      ['DEL VLAN|Vlan10', () => vlans.del('Vlan10')],
+    ] as const) {
+      await this.#show('C', command);
+      await write();
+      for (const { channel, message } of await raw.take())
+        await this.#result('raw event', `${channel} ${message}`);
       await this.#showTuples('decoded tuple', await table.pops());
     }
     table.close();
@@ -128,8 +143,9 @@ class PubsubTour {
   async lateSubscriber(): Promise<void> {
     await this.#stage.heading('3. A late subscriber');
     await this.#publish('too-early', []);
-    await this.#send('C', this.#writer, 'HSET', 'VLAN|Vlan20', 'vlanid', '20');
-    const late = await this.#listener('E');
+    await this.#show('C', 'HSET VLAN|Vlan20 vlanid 20');
+    await new Table(this.#database, 'VLAN').set('Vlan20', { vlanid: 20 });
+    const late = new Listener('E');
     await this.#change(late, 'SUBSCRIBE');
     await this.#showInbox(late);
     await this.#showTuples('a new table gives', await new SubscriberStateTable(this.#database, 'VLAN').pops());
@@ -137,10 +153,10 @@ class PubsubTour {
   }
 }
 
-export async function pubsubTour(call: Invocation<GlobalOptions>): Promise<number> {
-  const stage = await Stage.open(call);
+export async function pubsubTour(call: Invocation): Promise<number> {
+  const stage = await Theatre.open(call);
   const database = await stage.database('CONFIG_DB');
-  const tour = new PubsubTour(call, stage, database, (await database.keyspace()).connection);
+  const tour = new PubsubTour(stage, database);
   await stage.say('Each letter is a real client of a private Redis.');
   await tour.channels();
   await tour.keyspaceEvents();

@@ -1,4 +1,4 @@
-import type { FieldsInput } from '../../swss/tuple.js';
+import type { FieldsInput } from '../../model/tuple/tuple.js';
 
 type Tables = Record<string, Record<string, FieldsInput>>;
 

@@ -1,32 +1,34 @@
-import { shellWord } from '../../model/wording.js';
+import { Writable } from 'node:stream';
+import type { Context, Invocation } from '../../invocation/invocation.js';
+import { columnsOf, styleOf } from '../../invocation/printing.js';
 import type { Style } from '../../output/style.js';
 import { wrap } from '../../output/width.js';
-import { startPrivateServer } from '../../redis/private-server.js';
-import { pause } from '../../swss/bell.js';
-import type { Database } from '../../swss/database.js';
-import { connect } from '../../targets/connect.js';
-import type { Invocation } from '../shared/context.js';
-import type { GlobalOptions } from '../shared/options.js';
-import { columnsOf, styleOf } from '../shared/reporting.js';
+import { Writer } from '../../output/writer.js';
+import { connect } from '../../sources/open.js';
+import { onAbort, pause } from '../../support/async.js';
+import { ConditionVariable } from '../../support/condition-variable.js';
+import { shellWord } from '../../support/wording.js';
+import type { Database } from '../../swss/databases.js';
+import { startPrivateServer } from './private-server.js';
 
 const BEAT_MS = 700;
 
 /** A private server and a narrator. The user's address options are never looked at. */
-export class Stage {
+export class Theatre {
   readonly socket: string;
   readonly style: Style;
-  readonly #call: Invocation<GlobalOptions>;
+  readonly #call: Invocation;
 
-  private constructor(call: Invocation<GlobalOptions>, socket: string) {
+  private constructor(call: Invocation, socket: string) {
     this.#call = call;
     this.socket = socket;
     this.style = styleOf(call);
   }
 
-  static async open(call: Invocation<GlobalOptions>): Promise<Stage> {
+  static async open(call: Invocation): Promise<Theatre> {
     const server = await startPrivateServer();
     call.defer(() => server.stop());
-    return new Stage(call, server.socket);
+    return new Theatre(call, server.socket);
   }
 
   async database(db: string): Promise<Database> {
@@ -61,17 +63,64 @@ export class Stage {
     );
   }
 
+  #run(args: readonly string[], format: string, changes?: Partial<Context>): Promise<number> {
+    return this.#call.run(
+      ['-s', this.socket, '--color', this.#call.flags.color ?? 'auto', '-o', format, ...args],
+      changes,
+    );
+  }
+
   /** Shows a command line and really runs it. */
   async run(args: readonly string[], format: string): Promise<void> {
     await this.showCommand(args);
-    await this.#call.run([
-      '-s',
-      this.socket,
-      '--color',
-      this.#call.options.color ?? 'auto',
-      '-o',
-      format,
-      ...args,
-    ]);
+    await this.#run(args, format);
+  }
+
+  /** Like the real stdout, but what is written goes to `take`. */
+  #tappedOutput(take: (text: Buffer) => Promise<void>): Writer {
+    const { stdout } = this.#call;
+    const open = (): Writable =>
+      new Writable({ write: (text: Buffer, _, done) => void take(text).then(() => done()) });
+    return new Writer({ open, isTerminal: stdout.isTerminal, columns: () => stdout.columns });
+  }
+
+  /** Runs a command as if in another terminal, so that its own output is not seen. */
+  async runElsewhere(args: readonly string[]): Promise<void> {
+    await this.showCommand(args, '   # in another terminal');
+    await this.#run(args, 'jsonl', { stdout: this.#tappedOutput(async () => {}) });
+  }
+
+  /** Starts a command that runs until it is stopped. `printed` waits for its next output. */
+  async start(
+    args: readonly string[],
+    format: string,
+  ): Promise<{ printed(): Promise<void>; stop(): Promise<void> }> {
+    await this.showCommand(args);
+    const [wakeup, stop] = [new ConditionVariable(), new AbortController()];
+    const state = { hasNews: false, ended: false };
+    const stdout = this.#tappedOutput(async (text) => {
+      await this.#call.stdout.write(text);
+      state.hasNews = true;
+      wakeup.notifyAll();
+    });
+    onAbort(this.#call.signal, () => stop.abort());
+    const running = this.#run(args, format, { stdout, signal: stop.signal, interrupt: stop.signal }).finally(
+      () => {
+        state.ended = true;
+        wakeup.notifyAll();
+      },
+    );
+    const handle = {
+      printed: async () => {
+        await wakeup.until(() => state.hasNews || state.ended);
+        state.hasNews = false;
+      },
+      stop: async () => {
+        stop.abort();
+        await running;
+      },
+    };
+    this.#call.defer(handle.stop);
+    return handle;
   }
 }

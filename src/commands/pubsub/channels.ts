@@ -1,19 +1,30 @@
-import { listChannels } from '../../redis/channels.js';
-import { Exit, type Invocation } from '../shared/context.js';
-import { writeCounts } from '../shared/listing-output.js';
-import type { GlobalOptions } from '../shared/options.js';
-import { chooseFormat, LISTING_FORMATS } from '../shared/reporting.js';
-import { openServer } from './server.js';
+import { Command } from '@commander-js/extra-typings';
+import { Exit } from '../../invocation/exit-status.js';
+import { openDatabases } from '../../invocation/opening.js';
+import { chooseFormat, LISTING_FORMATS, lookOf } from '../../invocation/printing.js';
+import type { CallOf, Verb } from '../../invocation/verb.js';
+import { writeCounts } from '../../output/counts.js';
+import { PubSub } from '../../swss/pubsub.js';
 
-export async function channels(call: Invocation<GlobalOptions>): Promise<number> {
+const command = () =>
+  new Command('channels')
+    .summary('list the channels and their subscriber counts')
+    .description(
+      'List each channel that has a subscriber, with their number. Redis does not count pattern subscribers.',
+    )
+    .argument('[GLOB]', 'only these channels');
+
+export const channelsVerb: Verb = {
+  command: command,
+  examples: [["swssctl pubsub channels '*_CHANNEL@0'", 'See which APPL_DB tables have a consumer']],
+  run: channels,
+};
+
+async function channels(call: CallOf<typeof command>): Promise<number> {
   const format = chooseFormat(call, LISTING_FORMATS);
-  const listed = await listChannels(await openServer(call), call.args[0]);
-  if (listed.length === 0) call.messages.aside('no channel has a subscriber');
-  await writeCounts(
-    call,
-    format,
-    listed.map(({ channel, subscribers }) => ({ names: { channel }, count: subscribers })),
-    'subscribers',
-  );
+  const listed = await new PubSub(await openDatabases(call)).channels(call.args[0]);
+  if (listed.length === 0) call.notices.aside('no channel has a subscriber');
+  const records = listed.map(({ channel, subscribers }) => ({ names: { channel }, count: subscribers }));
+  await writeCounts(call.stdout, lookOf(call, format), records, 'subscribers');
   return Exit.done;
 }

@@ -1,25 +1,31 @@
-import { InputError, isFault, reworded } from '../../model/errors.js';
-import { isKeyspaceChannel } from '../../model/message.js';
-import { Exit, type Invocation } from '../shared/context.js';
-import { checkExactText, type GlobalOptions } from '../shared/options.js';
-import { openServer } from './server.js';
-import type { PublishOptions } from './verb.js';
+import { Command } from '@commander-js/extra-typings';
+import { Exit } from '../../invocation/exit-status.js';
+import { checkExactText } from '../../invocation/flags.js';
+import { openDatabases } from '../../invocation/opening.js';
+import type { CallOf, Verb } from '../../invocation/verb.js';
+import { PubSub } from '../../swss/pubsub.js';
 
-export async function publish(call: Invocation<GlobalOptions & PublishOptions>): Promise<number> {
+const command = () =>
+  new Command('publish')
+    .summary('send a message and print the number of receivers')
+    .description('Send a message and print the number of clients that received it. Redis stores nothing.')
+    .argument('<CHANNEL>', 'the channel')
+    .argument('<MESSAGE>', 'the message')
+    .option(
+      '--force',
+      "allow a __keyspace@ or __keyevent@ channel, which SONiC's daemons take for a real change",
+    );
+
+export const publishVerb: Verb = {
+  command: command,
+  examples: [['swssctl pubsub publish news.it hello', 'Send a message']],
+  run: publish,
+};
+
+async function publish(call: CallOf<typeof command>): Promise<number> {
   const [channel, message] = call.args;
   checkExactText(call.args);
-  if (isKeyspaceChannel(channel) && !call.options.force) {
-    throw new InputError(
-      "SONiC's daemons take a message on this channel for a real change; use set or del, or add --force",
-    );
-  }
-  const connection = await openServer(call);
-  const receivers = await connection.call<number>('PUBLISH', channel, message).catch((error: unknown) => {
-    const outcome = isFault(error, 'lost')
-      ? 'the outcome is unknown, and the message was not sent again'
-      : 'nothing was published';
-    throw reworded(error, (reason) => `${reason}; ${outcome}`);
-  });
+  const receivers = await new PubSub(await openDatabases(call)).publish(channel, message, call.flags);
   await call.stdout.write(`${receivers}\n`);
   return Exit.done;
 }

@@ -1,69 +1,67 @@
-import { inChunks } from '../../model/collections.js';
-import { ServerError } from '../../model/errors.js';
-import { decodeMessage, type Message } from '../../model/message.js';
-import { quoted } from '../../model/wording.js';
-import {
-  type DecodedMessage,
-  maskMessage,
-  messageJsonLine,
-  messagePrettyLine,
-  messageTsvLine,
-} from '../../output/pubsub.js';
-import { MessageStream } from '../../swss/message-stream.js';
-import { Exit, type Invocation } from '../shared/context.js';
-import { after, onAbort } from '../shared/following.js';
-import type { GlobalOptions } from '../shared/options.js';
-import { chooseFormat, maskerFor, STREAM_FORMATS, styleOf } from '../shared/reporting.js';
-import { Targets } from '../shared/targets.js';
-import type { SubscribeOptions } from './verb.js';
+import { Command } from '@commander-js/extra-typings';
+import { Exit } from '../../invocation/exit-status.js';
+import { asCount, asDuration } from '../../invocation/flags.js';
+import { after } from '../../invocation/invocation.js';
+import { openDatabases } from '../../invocation/opening.js';
+import { chooseFormat, maskerFor, STREAM_FORMATS, styleOf } from '../../invocation/printing.js';
+import type { CallOf, Verb } from '../../invocation/verb.js';
+import { messageLines } from '../../output/pubsub.js';
+import { onAbort } from '../../support/async.js';
+import { inChunks } from '../../support/collections.js';
+import { ServerError } from '../../support/errors.js';
+import { quoted } from '../../support/wording.js';
+import { PubSub } from '../../swss/pubsub.js';
 
-export async function subscribe(call: Invocation<GlobalOptions & SubscribeOptions>): Promise<number> {
-  const { args, options, messages, stdout } = call;
+const command = () =>
+  new Command('subscribe')
+    .summary('print the messages of channels or patterns')
+    .description(
+      'Print messages as they arrive. Keyspace events, producer doorbells and SONiC notifications are decoded. ' +
+        'It reconnects by itself, but messages sent meanwhile are lost.',
+    )
+    .argument('<CHANNEL...>', 'channel names, or globs with --pattern')
+    .option('-p, --pattern', 'take the channels as globs')
+    .option('--count <N>', 'exit after N messages', asCount)
+    .option('--timeout <DURATION>', 'exit after this long; with status 124 if --count is not met', asDuration);
+
+export const subscribeVerb: Verb = {
+  command: command,
+  examples: [
+    ['swssctl pubsub subscribe news.it', 'Follow one channel'],
+    ["swssctl pubsub subscribe -p '__keyspace@4__:*'", 'See the raw keyspace events behind watch'],
+  ],
+  run: subscribe,
+};
+
+async function subscribe(call: CallOf<typeof command>): Promise<number> {
+  const { args, flags, notices, stdout } = call;
   const format = chooseFormat(call, STREAM_FORMATS);
-  const targets = await Targets.open(call);
-  const database = await targets.onlyDatabase('pubsub');
-  const catalog = await targets.switches[0].catalog(database.place.namespace);
-  const style = styleOf(call);
-  const masker = maskerFor(call, format);
-  const print =
-    format === 'jsonl'
-      ? messageJsonLine
-      : format === 'tsv'
-        ? messageTsvLine
-        : (item: DecodedMessage) => messagePrettyLine(item, style);
-  const line = (received: Message): string => {
-    const item = {
-      received,
-      decoded: options.raw && !masker ? undefined : decodeMessage(received, catalog, options.separator),
-    };
-    const shown = masker ? maskMessage(item, masker) : item;
-    return print(options.raw ? { ...shown, decoded: undefined } : shown);
-  };
-
-  const stream = new MessageStream(database.instance, {
-    names: args,
-    asPatterns: options.pattern ?? false,
-    notice: messages.note,
-  });
-  call.defer(() => stream.close());
-  onAbort(call.signal, () => void stream.close());
-  if (options.timeout) after(call, options.timeout, () => void stream.close());
-  const globLike = options.pattern ? undefined : args.find((name) => /[*?]/.test(name));
-  if (globLike) messages.note(`${quoted(globLike)} is taken literally; add --pattern for a glob`);
-  if (!(await stream.subscribed())) {
+  const globLike = flags.pattern ? undefined : args.find((name) => /[*?]/.test(name));
+  if (globLike) notices.note(`${quoted(globLike)} is taken literally; add --pattern for a glob`);
+  const stop = new AbortController();
+  onAbort(call.signal, () => stop.abort());
+  if (flags.timeout) after(call, flags.timeout, () => stop.abort());
+  const pubsub = new PubSub(await openDatabases(call));
+  const { feed, decode } = await pubsub.subscribe(args, { pattern: flags.pattern, signal: stop.signal });
+  if (!(await feed.subscribed())) {
     call.signal.throwIfAborted();
-    if (options.count === undefined)
+    if (flags.count === undefined)
       throw new ServerError('unreachable', '--timeout passed before the server answered');
     return Exit.timeout;
   }
-  if (options.timeout === 0) await stream.close();
-  messages.aside('subscribed; Ctrl-C stops');
+  if (flags.timeout === 0) await feed.close();
+  notices.aside('subscribed; Ctrl-C stops');
 
-  let remaining = options.count ?? Infinity;
-  for (let received; remaining > 0 && !stdout.failure && (received = await stream.next()); ) {
+  const lineOf = messageLines(format, decode, {
+    style: styleOf(call),
+    masker: maskerFor(call, format),
+    raw: flags.raw ?? false,
+  });
+  let remaining = flags.count ?? Infinity;
+  for (let received; remaining > 0 && !stdout.failure && (received = await feed.next()); ) {
     const wanted = received.slice(0, remaining);
     remaining -= wanted.length;
-    for (const chunk of inChunks(wanted, 2000)) await stdout.write(chunk.map(line).join(''));
+    for (const chunk of inChunks(wanted, 2000)) await stdout.write(chunk.map(lineOf).join(''));
   }
-  return options.count !== undefined && remaining > 0 ? Exit.timeout : Exit.done;
+  return flags.count !== undefined && remaining > 0 && !stdout.failure ? Exit.timeout : Exit.done;
 }

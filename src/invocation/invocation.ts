@@ -1,0 +1,39 @@
+import type { Readable } from 'node:stream';
+import type { Notices } from '../output/notices.js';
+import type { Writer } from '../output/writer.js';
+import type { GlobalFlags } from './flags.js';
+
+/** Everything outside that a command may touch. */
+export interface Context {
+  readonly stdout: Writer;
+  readonly stderr: Writer;
+  readonly notices: Notices;
+  readonly stdin: () => Readable;
+  /** Whether a person is there to answer a question. */
+  readonly isInteractive: () => boolean;
+  /** What that person types. Undefined without a terminal. */
+  readonly keyboard: () => Readable | undefined;
+  readonly env: NodeJS.ProcessEnv;
+  /** The path that starts this program. */
+  readonly executable: string;
+  /** Aborted by a signal such as Ctrl-C, or by the reader of stdout leaving. */
+  readonly signal: AbortSignal;
+  /** Aborted by a signal only. Work that matters without a reader goes by this. */
+  readonly interrupt: AbortSignal;
+}
+
+/** One run of one command. */
+export interface Invocation<Flags = object> extends Context {
+  readonly args: readonly string[];
+  readonly flags: GlobalFlags & Flags;
+  /** Runs `cleanup` when the command ends, however it ends. */
+  defer(cleanup: () => Promise<void> | void): void;
+  /** Runs another command line with the same streams, and none of the environment's addresses. */
+  run(args: readonly string[], changes?: Partial<Context>): Promise<number>;
+}
+
+/** A timer that ends with the command. */
+export function after(call: Invocation, ms: number, listener: () => void): void {
+  const timer = setTimeout(listener, ms);
+  call.defer(() => clearTimeout(timer));
+}

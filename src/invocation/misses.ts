@@ -1,0 +1,61 @@
+// What the commands say when a selection finds less than was asked for.
+import { Masker } from '../model/secrets.js';
+import type { Selection } from '../model/selector.js';
+import { groupBy } from '../support/collections.js';
+import { quoted } from '../support/wording.js';
+import type { Databases } from '../swss/databases.js';
+import { orNothing, refuseWrongDatabase } from '../swss/elsewhere.js';
+import { explainMiss } from '../swss/hints.js';
+import type { Listing } from '../swss/listing.js';
+import type { AbsentRow } from '../swss/named-rows.js';
+import type { SubscriberStateTable } from '../swss/subscriber-state-table.js';
+import type { Table } from '../swss/table.js';
+import { Exit } from './exit-status.js';
+import type { Invocation } from './invocation.js';
+
+function describeAbsent(rows: readonly AbsentRow[]): string {
+  const masker = new Masker({ flagChanges: false });
+  const groups = groupBy(rows, ({ where, table }) => `${where} ${table}`.trim());
+  return Array.from(
+    groups,
+    ([where, group]) => `no row ${group.map((row) => quoted(masker.key(row))).join(', ')} in ${where}`,
+  ).join('; ');
+}
+
+/** A likely reason for a miss. Throws if the rows are only in another database, and none was named. */
+export async function hintFor(
+  databases: Databases,
+  selection: Selection,
+  { foundNone }: { foundNone: boolean },
+): Promise<string | undefined> {
+  const [store] = (await orNothing(databases.stores())) ?? [];
+  if (!store) return undefined;
+  if (foundNone) await refuseWrongDatabase(databases, store, selection);
+  return explainMiss(databases, store, selection);
+}
+
+/** The status of a listing that has been read to its end. */
+export async function judgeListing(
+  { notices }: Invocation,
+  table: Table,
+  { rows, absent }: Listing,
+): Promise<number> {
+  if (rows > 0 && absent.length === 0) return Exit.done;
+  const hint = await hintFor(table.database, table.selection, { foundNone: rows === 0 });
+  if (absent.length > 0) notices.note(`${describeAbsent(absent)}${hint ? `; ${hint}` : ''}`);
+  else if (hint) notices.note(`nothing matches: ${hint}`);
+  else notices.aside('no rows');
+  return absent.length > 0 ? Exit.no : Exit.done;
+}
+
+/** Says so if nothing is selected yet and a near miss exists. Runs beside the feed, which it must not delay. */
+export async function hintIfEmpty(
+  { notices }: Invocation,
+  { databases, selection, feed }: SubscriberStateTable,
+): Promise<void> {
+  const [store] = feed.stores;
+  if (!store || !feed.isEmpty) return;
+  const hint = await explainMiss(databases, store, selection);
+  if (hint) notices.note(`nothing matches yet: ${hint}`);
+  await databases.source.rest();
+}

@@ -1,0 +1,86 @@
+import type { DatabaseRef } from '../model/database-ref.js';
+import { Masker } from '../model/secrets.js';
+import { fragment } from '../model/tuple/fragment.js';
+import { type FormatName, isForPeople, isLoadable } from '../output/format.js';
+import { Printer, type PrinterOptions } from '../output/printer.js';
+import { chooseStyle, type Style } from '../output/style.js';
+import { InputError, SwssError } from '../support/errors.js';
+import type { Invocation } from './invocation.js';
+
+/** The formats that a command takes. The first is its default on a terminal. */
+export const STREAM_FORMATS: readonly FormatName[] = ['pretty', 'jsonl', 'tsv'];
+export const CHANGE_FORMATS: readonly FormatName[] = [...STREAM_FORMATS, 'table'];
+export const LISTING_FORMATS: readonly FormatName[] = ['table', ...STREAM_FORMATS];
+
+export function chooseFormat({ flags, stdout }: Invocation, allowed: readonly FormatName[]): FormatName {
+  const format = flags.output ?? (stdout.isTerminal ? allowed[0] : 'jsonl');
+  if (!allowed.includes(format))
+    throw new InputError(`this command cannot print ${format}; give -o one of ${allowed.join(', ')}`);
+  return format;
+}
+
+export function styleOf({ flags, stdout, env }: Invocation): Style {
+  return chooseStyle(flags.color ?? 'auto', stdout.isTerminal, env);
+}
+
+export function columnsOf({ stdout, env }: Invocation): number | undefined {
+  return stdout.columns ?? (Number(env.COLUMNS) || undefined);
+}
+
+export function maskerFor({ flags }: Invocation, format: FormatName): Masker | undefined {
+  const forPeople = isForPeople(format);
+  return flags.redact || (forPeople && !flags.showSecrets) ? new Masker({ flagChanges: forPeople }) : undefined;
+}
+
+export interface PrintShape {
+  readonly labelled?: boolean;
+  readonly showsChanges?: boolean;
+  readonly sort?: boolean;
+  /** A reader may take the output for complete, so output that is cut short must show it. */
+  readonly claimsWhole?: boolean;
+  readonly namespaces?: readonly DatabaseRef[];
+}
+
+export function openPrinter(call: Invocation, format: FormatName, shape: PrintShape): Promise<Printer> {
+  return Printer.open(call.stdout, {
+    format,
+    raw: call.flags.raw ?? false,
+    style: styleOf(call),
+    columns: isForPeople(format) ? columnsOf(call) : undefined,
+    masker: maskerFor(call, format),
+    labelled: shape.labelled ?? false,
+    showsChanges: shape.showsChanges ?? false,
+    sort: shape.sort ?? false,
+    claimsWhole: shape.claimsWhole ?? false,
+    namespaces: shape.namespaces,
+  });
+}
+
+/** Runs a command whose output `load` may read. If it fails at any point, that output ends in a fragment. */
+export async function wholeOrFragment<T>(
+  call: Invocation,
+  format: FormatName,
+  work: () => Promise<T>,
+): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (isLoadable(format) && !call.stdout.isTerminal) {
+      const cause =
+        error instanceof SwssError
+          ? call.notices.render(error.text)
+          : call.signal.aborted
+            ? 'it was interrupted'
+            : 'it failed';
+      await call.stdout.write(fragment(cause.slice(0, 500)));
+    }
+    throw error;
+  }
+}
+
+export function lookOf(
+  call: Invocation,
+  format: FormatName,
+): Pick<PrinterOptions, 'format' | 'style' | 'columns'> {
+  return { format, style: styleOf(call), columns: columnsOf(call) };
+}

@@ -1,0 +1,62 @@
+// How set, del and load show a write.
+import type { Selection } from '../model/selector.js';
+import type { FormatName } from '../output/format.js';
+import type { Printer } from '../output/printer.js';
+import { InputError } from '../support/errors.js';
+import { escapeGlob } from '../support/glob.js';
+import { counted, grouped } from '../support/wording.js';
+import type { Via } from '../swss/store-writer.js';
+import type { PlanOptions, WritePlan } from '../swss/write-plan.js';
+import type { Tally } from '../swss/write-result.js';
+import type { Invocation } from './invocation.js';
+import { openPrinter } from './printing.js';
+
+export type WriteCall = Invocation<{ dryRun?: true; via?: Via; yes?: true }>;
+
+/** A write goes on when the reader of its output leaves. Only a signal stops it. */
+export function planOptions({ flags, interrupt }: WriteCall): PlanOptions {
+  return { via: flags.via, raw: flags.raw, signal: interrupt };
+}
+
+/** What a user should know about how the rows travel. */
+export function noteDelivery({ notices }: WriteCall, { producerTables, rebuiltSome }: Tally): void {
+  if (producerTables.size > 0)
+    notices.note(
+      `using the producer protocol for ${[...producerTables].join(', ')}; the consumer writes the rows`,
+    );
+  if (rebuiltSome)
+    notices.note('the producer protocol cannot remove a field, so the consumer deletes and rebuilds such rows');
+}
+
+/** Makes the write, unless this is a dry run, and prints what changed if there is a printer. */
+export async function runPlan(call: WriteCall, plan: WritePlan, printer: Printer | undefined): Promise<void> {
+  const { flags, notices } = call;
+  await plan.run({
+    dryRun: flags.dryRun,
+    onChanges: printer && ((changes) => printer.add(changes)),
+    onProgress: (done, total) => {
+      if (!printer && done < total)
+        notices.progress(() => `wrote ${grouped(done)} of ${counted(total, 'row')}`);
+    },
+  });
+  notices.endProgress();
+  await printer?.end();
+  noteDelivery(call, plan.tally);
+}
+
+/** For set and del, which always print. */
+export async function runAndPrint(call: WriteCall, plan: WritePlan, format: FormatName): Promise<void> {
+  await runPlan(call, plan, await openPrinter(call, format, { showsChanges: true }));
+  if (call.flags.dryRun) call.notices.note('dry run; nothing was written');
+}
+
+/** `2 rows in CONFIG_DB PORT` */
+export function describePlan(plan: WritePlan): string {
+  return `${counted(plan.size, 'row')} in ${plan.refs[0].db} ${plan.tables.join(', ')}`.trimEnd();
+}
+
+/** Names that a write takes literally, as a selection. */
+export function literally([tables, ...keys]: readonly string[]): Selection {
+  if (tables === '') throw new InputError('the table name is empty');
+  return { tables: escapeGlob(tables).replaceAll(',', '\\,'), keys: keys.map(escapeGlob) };
+}

@@ -1,0 +1,16 @@
+// Output that was cut short ends in an unterminated piece of JSON, so that no reader takes it for whole.
+// It has no line break, so that `wc -l` and `while read` see no extra row.
+
+const OPENING = '{"incomplete":"';
+
+export function fragment(cause: string): string {
+  return OPENING + cause.replace(/[^ !#-[\]-~]/g, '?');
+}
+
+/** The cause, if the text ends in a fragment. */
+export function fragmentCause(text: string): string | undefined {
+  const tail = text.slice(-4096).trimEnd();
+  const at = tail.lastIndexOf(OPENING);
+  const cause = tail.slice(at + OPENING.length);
+  return at < 0 || /["\n]/.test(cause) ? undefined : cause;
+}

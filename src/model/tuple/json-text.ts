@@ -1,0 +1,50 @@
+// JSON text built by hand, because an object would reorder names such as "10".
+import { toBase64, toMemberName } from '../../support/bytes.js';
+import type { DecodedRow, FieldValue } from '../fields.js';
+import { isPlain, quoteJson } from '../../support/escape.js';
+
+/** A string, or `{"base64":"..."}` for bytes that are not UTF-8. */
+export function textJson(text: string): string {
+  if (isPlain(text)) return `"${text}"`;
+  return text.isWellFormed() ? quoteJson(text) : `{"base64":"${toBase64(text)}"}`;
+}
+
+export function nameJson(name: string): string {
+  return textJson(toMemberName(name));
+}
+
+function valueJson(value: FieldValue): string {
+  return typeof value === 'string' ? textJson(value) : `[${value.map(textJson).join(',')}]`;
+}
+
+// Rows of a table have the same names in the same order, so the last row's are kept ready.
+const lastNames: FieldValue[] = [];
+const lastOpenings: string[] = [];
+
+export function fieldsJson(row: DecodedRow): string {
+  if (row.length === 0) return '{}';
+  let json = '';
+  for (let i = 0; i < row.length; i += 2) {
+    const slot = i >> 1;
+    if (lastNames[slot] !== row[i]) {
+      lastNames[slot] = row[i];
+      lastOpenings[slot] = [i === 0 ? '{' : ',', nameJson(String(row[i])), ':'].join('');
+    }
+    json += lastOpenings[slot] + valueJson(row[i + 1]);
+  }
+  return `${json}}`;
+}
+
+/** An object with one member to a line, as Python's json module indents it. */
+export function indented(members: readonly string[], indent: string, open = '{', close = '}'): string {
+  if (members.length === 0) return open + close;
+  return `${open}\n${indent}    ${members.join(`,\n${indent}    `)}\n${indent}${close}`;
+}
+
+let lastTime = NaN;
+let lastTimeJson = '';
+
+export function timeJson(time: number): string {
+  if (time !== lastTime) lastTimeJson = `"${new Date((lastTime = time)).toISOString()}"`;
+  return lastTimeJson;
+}

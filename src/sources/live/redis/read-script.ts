@@ -1,0 +1,80 @@
+// One script that reads many rows, and how to read its reply.
+import { fromBytes } from '../../../support/bytes.js';
+import type { Row } from '../../../model/row.js';
+import { fromScriptData } from './script-data.js';
+
+export const ABSENT = 'absent';
+export const OTHER_TYPE = 'other';
+export const TOO_WIDE = 'wide';
+export type ScriptReading = Row | typeof ABSENT | typeof OTHER_TYPE | typeof TOO_WIDE;
+
+/** A hash with more fields, such as VIDTORID, is left to be read in pages. */
+export const MAX_FIELDS = 2000;
+/** The script stops after this many bytes, with each field's overhead counted in: about 2 ms. */
+const BUDGET = 300_000;
+const FIELD_OVERHEAD = 64;
+
+/** Leads the values of a row that has the names of the one before it, which halves a reply. */
+const SAME_NAMES = '';
+
+// The reply is a list of strings and its length. Any other row is led by its number of strings.
+// Joining with NUL is much quicker to take apart than JSON, which is kept for data that holds a NUL.
+export const READ_SCRIPT = `
+local keys, try, type = cjson.decode(ARGV[1]), redis.pcall, type
+local reply, n, last, spent = {}, 0, {}, 0
+for i = 1, #keys do
+  local size = try('HLEN', keys[i])
+  n = n + 1
+  reply[n] = '${ABSENT}'
+  if size == 0 then
+    -- New rows of a load and the rows of a flush are all absent, which one call can show.
+    if i == 1 and #keys > 8 and try('EXISTS', unpack(keys)) == 0 then
+      n = #keys
+      for j = 2, n do reply[j] = '${ABSENT}' end
+      break
+    end
+  elseif type(size) ~= 'number' then
+    if not string.find(size.err, 'WRONGTYPE', 1, true) then return size end
+    reply[n] = '${OTHER_TYPE}'
+  elseif size > ${MAX_FIELDS} then reply[n] = '${TOO_WIDE}'
+  else
+    local row = try('HGETALL', keys[i])
+    local length, lead = #row, n
+    if length == 0 and row.err then return row end
+    local same = length == #last
+    for j = 2, length, 2 do
+      local value = row[j]
+      n = n + 1
+      reply[n], spent = value, spent + #value + ${FIELD_OVERHEAD}
+      if row[j - 1] ~= last[j - 1] then same = false end
+    end
+    if same and length > 0 then reply[lead] = '${SAME_NAMES}'
+    elseif length > 0 then
+      reply[lead], last, n = string.format('%d', length), row, lead + length
+      for j = 1, length do reply[lead + j] = row[j] end
+    end
+    if spent > ${BUDGET} then break end
+  end
+end
+return {n, ARGV[2] == 'json' and cjson.encode(reply) or table.concat(reply, '\\0')}`;
+
+export type Framing = 'nul' | 'json';
+export type ScriptReply = [length: number, strings: Buffer];
+
+/** A reading for each key that the script got to, or undefined if a NUL in the data broke the framing. */
+export function parseReply([length, strings]: ScriptReply, framing: Framing): ScriptReading[] | undefined {
+  const items = framing === 'json' ? (fromScriptData(strings) as string[]) : fromBytes(strings).split('\0');
+  if (items.length !== length) return undefined;
+  const readings: ScriptReading[] = [];
+  let last: Row = [];
+  for (let at = 0; at < length; ) {
+    const lead = items[at++];
+    if (lead === SAME_NAMES) {
+      const row = last.slice();
+      for (let i = 1; i < row.length; i += 2) row[i] = items[at++];
+      readings.push(row);
+    } else if (lead === ABSENT || lead === OTHER_TYPE || lead === TOO_WIDE) readings.push(lead);
+    else readings.push((last = items.slice(at, (at += Number(lead)))));
+  }
+  return readings;
+}

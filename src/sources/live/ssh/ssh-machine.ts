@@ -1,0 +1,103 @@
+import { InputError, ServerError } from '../../../support/errors.js';
+import { option } from '../../../support/option-names.js';
+import { MAX_CONFIG_BYTES, tooLarge } from '../../../support/small-file.js';
+import { quoted } from '../../../support/wording.js';
+import type { Prompts } from '../../options.js';
+import { type Address, addressLabel } from '../address.js';
+import type { Machine } from '../machine.js';
+import type { Route } from '../redis/instance.js';
+import { forwardFailure } from './failures.js';
+import { Tunnel } from './tunnel.js';
+
+/** Nothing that ssh could take for an option, or that a ProxyCommand's shell could act on. */
+const DESTINATION = /^(\w[\w.@+-]*@)?[\w:][\w.:%+-]*$/;
+
+/** Questions from two ssh processes on one terminal would be mixed up, so logins take turns there. */
+let terminalTurn: Promise<unknown> = Promise.resolve();
+
+export interface SshOptions {
+  readonly prompts: Prompts;
+  readonly signal: AbortSignal | undefined;
+}
+
+/** A switch behind the system's OpenSSH. A tunnel that has dropped is opened again when it is next needed. */
+export class SshMachine implements Machine {
+  readonly #destination: string;
+  readonly #options: SshOptions;
+  #tunnel: Tunnel | undefined;
+  #login: Promise<Tunnel> | undefined;
+  #closed = false;
+
+  constructor(destination: string, options: SshOptions) {
+    if (!DESTINATION.test(destination)) {
+      throw new InputError(
+        `${option('ssh')} needs [USER@]HOST, not ${quoted(destination)}; set a port or other options in ~/.ssh/config`,
+      );
+    }
+    this.#destination = destination;
+    this.#options = options;
+  }
+
+  #connect(): Promise<Tunnel> {
+    if (this.#login) return this.#login;
+    if (this.#tunnel?.isOpen) return Promise.resolve(this.#tunnel);
+    const inTurn = this.#options.prompts === 'in-turn';
+    const login = (inTurn ? terminalTurn : Promise.resolve()).then(() => this.#logIn());
+    const settled = login.catch(() => {}).then(() => (this.#login = undefined));
+    if (inTurn) terminalTurn = settled;
+    return (this.#login = login);
+  }
+
+  async #logIn(): Promise<Tunnel> {
+    const { signal, prompts } = this.#options;
+    signal?.throwIfAborted();
+    if (this.#closed) throw new ServerError('lost', `the ssh connection to ${this.#destination} is closed`);
+    const tunnel = (this.#tunnel = new Tunnel(this.#destination, { batch: prompts === 'never' }));
+    const giveUp = (): void => void tunnel.close();
+    signal?.addEventListener('abort', giveUp);
+    try {
+      await tunnel.loggedIn();
+      return tunnel;
+    } finally {
+      signal?.removeEventListener('abort', giveUp);
+      signal?.throwIfAborted();
+    }
+  }
+
+  async readFile(path: string): Promise<Buffer | undefined> {
+    const file = await (await this.#connect()).inspect(path);
+    if (file.state === 'absent') return undefined;
+    if (file.state !== 'file')
+      throw new InputError(`cannot read ${path} on ${this.#destination}: not a file that this user may read`);
+    if (file.bytes.length > MAX_CONFIG_BYTES) throw tooLarge(path);
+    return file.bytes;
+  }
+
+  route(address: Address): Route {
+    if ('host' in address && address.tls)
+      throw new InputError(`${option('ssh')} cannot go with rediss://; use redis:// or a socket`);
+    return {
+      label: `${addressLabel(address)} on ${this.#destination}`,
+      open: async () => ({ path: await (await this.#connect()).forward(address) }),
+      explainClose: () => this.#explainClose(address),
+    };
+  }
+
+  async #explainClose(address: Address): Promise<string | undefined> {
+    const tunnel = this.#tunnel;
+    const reason = tunnel && forwardFailure(await tunnel.takeForwardLog());
+    if (!tunnel?.isOpen) return 'the ssh connection was lost';
+    if (!('path' in address)) return reason;
+    const { state } = await tunnel.inspect(address.path);
+    if (state === 'forbidden') return "permission denied; the user needs the socket's group (redis on SONiC)";
+    if (state !== 'socket') return 'no such socket, so no Redis is running there';
+    return reason?.includes('disabled')
+      ? reason
+      : "no Redis answers there, or ssh forwarding is disabled (sshd's AllowStreamLocalForwarding)";
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await this.#tunnel?.close();
+  }
+}

@@ -1,0 +1,136 @@
+import type { Change } from '../../../model/change.js';
+import type { Selector } from '../../../model/selector.js';
+import type { ConditionVariable } from '../../../support/condition-variable.js';
+import { isFault, type ServerError } from '../../../support/errors.js';
+import type { FollowOptions } from '../../../swss/source.js';
+import type { LiveStore } from '../live-store.js';
+import { keepTrying } from '../reconnect.js';
+import type { Instance } from '../redis/instance.js';
+import { Mirror, Space } from './mirror.js';
+import { Session, type SessionSink } from './session.js';
+
+export interface Followed {
+  readonly store: LiveStore;
+  readonly selector: Selector;
+}
+
+export interface WatchSink {
+  readonly wakeup: ConditionVariable;
+  hasRoom(): boolean;
+  changes(changes: Change[]): void;
+  notice(message: string): void;
+  /** Changes may have been missed. */
+  gap(): void;
+  synced(): void;
+  /** The server could not be reached at the start. Throws unless that is worth waiting out. */
+  unreachable(error: ServerError): void;
+}
+
+/** Follows the selected databases of one server through any number of sessions. */
+export class ServerWatch {
+  /** Whether it has ever subscribed. */
+  started = false;
+  inSync = false;
+  readonly stores: readonly LiveStore[];
+  readonly #instance: Instance;
+  readonly #mirror: Mirror;
+  readonly #options: FollowOptions;
+  readonly #sink: WatchSink;
+  #session: Session | undefined;
+  #mode: string | undefined;
+  #interrupted = false;
+
+  constructor(instance: Instance, selections: readonly Followed[], options: FollowOptions, sink: WatchSink) {
+    this.#instance = instance;
+    this.stores = selections.map(({ store }) => store);
+    this.#mirror = new Mirror(
+      selections.map(({ store, selector }) => new Space(store.ref, selector)),
+      options,
+    );
+    this.#options = options;
+    this.#sink = sink;
+  }
+
+  /** Whether the first listing has been completed. */
+  get primed(): boolean {
+    return this.#mirror.primed;
+  }
+
+  get isEmpty(): boolean {
+    return this.#mirror.spaces.every(({ entries }) => entries.size === 0);
+  }
+
+  /** The session, while one is subscribed. */
+  get session(): Session | undefined {
+    return this.#session;
+  }
+
+  /** Runs until `signal` is aborted, or until a failure that retrying cannot cure. */
+  run(signal: AbortSignal): Promise<void> {
+    return keepTrying((recovered) => this.#runSession(signal, recovered), {
+      signal,
+      onFailure: (error) => this.#onFailure(error),
+    });
+  }
+
+  async #runSession(signal: AbortSignal, recovered: () => void): Promise<void> {
+    const session = await Session.open(this.#instance, this.#mirror, this.#sessionSink(recovered), signal);
+    const end = (): void => session.end(signal.reason);
+    signal.addEventListener('abort', end);
+    try {
+      signal.throwIfAborted();
+      const monitor = await session.subscribe();
+      const { notifications } = this.#options;
+      // Only at the start: turning them on again later would overrule whoever turned them off.
+      if (!this.started && notifications !== 'optional') {
+        const added = await monitor.requireNotifications(notifications === 'enable');
+        if (added) this.#sink.notice(added);
+      }
+      this.started = true;
+      this.#session = session;
+      this.#sink.wakeup.notifyAll();
+      await session.run();
+    } finally {
+      this.#session = undefined;
+      signal.removeEventListener('abort', end);
+      end();
+    }
+  }
+
+  #onFailure(error: ServerError): void {
+    if (!this.primed && !isFault(error, 'busy', 'lost', 'unreachable')) throw error;
+    if (!this.started && !isFault(error, 'busy')) this.#sink.unreachable(error);
+    this.#interrupted = true;
+    this.#sink.notice(`${error.text}; reconnecting`);
+    this.#gap();
+  }
+
+  #gap(): void {
+    this.inSync = false;
+    this.#sink.gap();
+  }
+
+  #sessionSink(recovered: () => void): SessionSink {
+    const sink = this.#sink;
+    return {
+      wakeup: sink.wakeup,
+      hasRoom: () => sink.hasRoom(),
+      changes: (changes) => sink.changes(changes),
+      gap: (reason) => {
+        if (this.inSync) sink.notice(`${reason}; resyncing`);
+        this.#gap();
+      },
+      synced: () => {
+        if (this.#interrupted) sink.notice('reconnected and in sync');
+        this.#interrupted = false;
+        this.inSync = true;
+        recovered();
+        sink.synced();
+      },
+      mode: (mode) => {
+        if (mode !== this.#mode) sink.notice(mode ?? 'following keyspace events again');
+        this.#mode = mode;
+      },
+    };
+  }
+}

@@ -1,0 +1,262 @@
+// The script that reads, judges and writes each row in one step, so that no other writer comes between.
+//
+// An edit is [how, key, field, value, ...]. `how` is its kind, or an object with the kind and whatever
+// else it needs. The script must give an edit the meaning that `applyEdit` gives it.
+import { PLACEHOLDER } from '../../../model/row.js';
+import { DEL_SET, KEY_SET } from '../../../model/staging.js';
+import { MAX_FIELDS } from '../redis/read-script.js';
+
+/** The script answers with one of these for each edit. */
+export const Letter = {
+  created: 'c',
+  changed: 'm',
+  changedPart: 'p',
+  rebuilt: 'r',
+  deleted: 'd',
+  deletedAbsent: 'x',
+  unchanged: 'u',
+  absent: 'a',
+} as const;
+
+const CHECKS = `
+local edits, call, allowed = cjson.decode(ARGV[1]), redis.call, redis.acl_check_cmd
+local raw, withRows = ARGV[2] == '1', ARGV[3] == '1'
+local plain = {merge = {kind = 'merge'}, replace = {kind = 'replace'}, delete = {kind = 'delete'}}
+local unrestricted, found, keys = {}, {}, {}
+
+local function may(verb, key)
+  if verb == 'HSET' then return allowed(verb, key, '', '') end
+  if verb == 'DEL' or verb == 'PERSIST' then return allowed(verb, key) end
+  return allowed(verb, key, '0')
+end
+local function needRight(verb, key)
+  -- A user who may touch a key that nobody would name has no key rules, which spares a check per row.
+  if unrestricted[verb] == nil then unrestricted[verb] = not allowed or may(verb, '\\1\\254') or false end
+  if not (unrestricted[verb] or may(verb, key)) then error({refusal = 'denied', key = key, detail = verb}) end
+end
+local function needType(key, wanted)
+  found[key] = found[key] or call('TYPE', key).ok
+  if found[key] ~= 'none' and found[key] ~= wanted then error({refusal = 'type', key = key, detail = found[key]}) end
+end
+
+for i = 1, #edits do keys[i] = edits[i][2] end
+-- When many new rows go in, one call shows that there is nothing to read.
+local allNew = #keys > 8 and #keys < 4000 and redis.pcall('EXISTS', unpack(keys)) == 0
+
+-- Redis never rolls back, so every type and, where the server can tell, every right is checked first.
+local function check(how, key)
+  if allNew then found[key] = found[key] or 'none' end
+  needType(key, how.type or 'hash')
+  if how.table then
+    needType('_' .. key, 'hash')
+    for _, set in ipairs({how.table .. '${KEY_SET}', how.table .. '${DEL_SET}'}) do
+      needType(set, 'set')
+      needRight('SADD', set)
+    end
+    needRight('HSET', '_' .. key)
+    needRight('DEL', '_' .. key)
+    needRight('PUBLISH', how.channel)
+  elseif how.kind == 'delete' then
+    needRight('DEL', key)
+    found[key] = 'none'
+  elseif how.type then needRight('SET', key)
+  else
+    needRight('HSET', key)
+    if found[key] == 'hash' and (how.kind == 'replace' or how.remove) then needRight('HDEL', key) end
+    if how.ttl and how.ttl ~= '0' then needRight('PEXPIRE', key) end
+  end
+end`;
+
+const JUDGING = `
+local function twin(name)
+  return string.byte(name, -1) == 64 and string.sub(name, 1, -2) or name .. '@'
+end
+
+-- The names that a merge or a trim takes away, unless it gives them too.
+local function displaced(how, edit)
+  local names = {}
+  for _, name in ipairs(how.remove or {}) do
+    names[#names + 1] = name
+    if string.byte(name, -1) ~= 64 then names[#names + 1] = twin(name) end
+  end
+  if how.style ~= 'exact' then
+    for j = 3, #edit, 2 do names[#names + 1] = twin(edit[j]) end
+  end
+  return names
+end
+
+-- Whether the edit changes the row, the names that must go, and the fields that stay as they are.
+local function judge(how, edit, before, partial)
+  local old, given, doomed, differs = {}, {}, {}, false
+  for j = 1, #before, 2 do old[before[j]] = before[j + 1] end
+  for j = 3, #edit, 2 do given[edit[j]] = true end
+  if how.style == 'keep-lists' then
+    local typed = given
+    given = {}
+    for j = 3, #edit, 2 do
+      if old[edit[j] .. '@'] and not typed[edit[j] .. '@'] then edit[j] = edit[j] .. '@' end
+      given[edit[j]] = true
+    end
+  end
+  local candidates, step = before, 2
+  if how.kind ~= 'replace' then candidates, step = displaced(how, edit), 1 end
+  local seen = {}
+  for j = 1, #candidates, step do
+    local name = candidates[j]
+    if old[name] and not given[name] and not seen[name] then seen[name], doomed[#doomed + 1] = true, name end
+  end
+  if #edit == 2 and #doomed * 2 == #before and not partial then
+    edit[3], edit[4] = '${PLACEHOLDER}', '${PLACEHOLDER}'
+    for j = #doomed, 1, -1 do
+      if doomed[j] == '${PLACEHOLDER}' then table.remove(doomed, j) end
+    end
+  end
+  for j = 3, #edit, 2 do
+    differs = differs or old[edit[j]] ~= edit[j + 1]
+    old[edit[j]] = nil
+  end
+  local losesField = false
+  for _, name in ipairs(doomed) do
+    losesField = losesField or name ~= '${PLACEHOLDER}' or old[name] ~= '${PLACEHOLDER}'
+    old[name] = nil
+  end
+  return differs or losesField or (#doomed > 0 and (raw or how.kind ~= 'replace')), doomed, old, losesField
+end`;
+
+const WRITING = `
+local wrote = false
+local function write(...)
+  local reply = call(...)
+  wrote = true
+  return reply
+end
+-- unpack fails at 8,000 values.
+local function send(verb, key, list, first)
+  for from = first, #list, 4000 do write(verb, key, unpack(list, from, math.min(from + 3999, #list))) end
+end
+
+local function writeString(how, key, edit)
+  local value = call('GET', key)
+  if how.kind == 'delete' and not value then return '${Letter.absent}' end
+  if value == edit[4] then return '${Letter.unchanged}' end
+  if how.kind == 'delete' then write('DEL', key) return '${Letter.deleted}', {'value', value} end
+  write('SET', key, edit[4])
+  return value and '${Letter.changed}' or '${Letter.created}', value and {'value', value}
+end
+
+-- Of a huge row, a merge reads only what it touches.
+local function readTouched(how, key, edit)
+  local names, before, seen = displaced(how, edit), {}, {}
+  for j = 3, #edit, 2 do names[#names + 1] = edit[j] end
+  for _, name in ipairs(names) do
+    local value = not seen[name] and call('HGET', key, name)
+    seen[name] = true
+    if value then before[#before + 1], before[#before + 2] = name, value end
+  end
+  return before
+end
+
+local touched = {}
+local function writeRow(how, key, edit)
+  local size = (allNew and not touched[key]) and 0 or call('HLEN', key)
+  touched[key] = true
+  local letter, before = '${Letter.created}', nil
+  if size == 0 then
+    if how.kind == 'delete' or how.kind == 'trim' then return '${Letter.absent}' end
+    if #edit == 2 then edit[3], edit[4] = '${PLACEHOLDER}', '${PLACEHOLDER}' end
+    send('HSET', key, edit, 3)
+  elseif how.kind == 'delete' then
+    before = withRows and call('HGETALL', key)
+    write('DEL', key)
+    return '${Letter.deleted}', before
+  else
+    local partial = how.kind ~= 'replace' and size > ${MAX_FIELDS} + 2 * #(how.remove or {})
+    before = partial and readTouched(how, key, edit) or call('HGETALL', key)
+    local changes, doomed = judge(how, edit, before, partial)
+    if how.ttl and not changes then changes = (call('PTTL', key) < 0) == (how.ttl ~= '0') end
+    if not changes then return '${Letter.unchanged}' end
+    if #doomed > 0 then needRight('HDEL', key) end
+    -- A DEL first would make the switch's daemons tear the object down.
+    send('HSET', key, edit, 3)
+    send('HDEL', key, doomed, 1)
+    letter = partial and '${Letter.changedPart}' or '${Letter.changed}'
+    if how.ttl == '0' and call('PTTL', key) >= 0 then write('PERSIST', key) end
+  end
+  if how.ttl and how.ttl ~= '0' then write('PEXPIRE', key, how.ttl) end
+  return letter, before
+end
+
+-- The row as it will be once the consumer has taken what is staged.
+local function readPending(how, key)
+  local row = call('SISMEMBER', how.table .. '${DEL_SET}', how.key) == 1 and {} or call('HGETALL', key)
+  local staged, at = call('HGETALL', '_' .. key), {}
+  if #staged == 0 then return row end
+  for j = 1, #row, 2 do at[row[j]] = j end
+  for j = 1, #staged, 2 do
+    local slot = at[staged[j]] or #row + 1
+    row[slot], row[slot + 1] = staged[j], staged[j + 1]
+  end
+  return row
+end
+
+local listened = {}
+local function ring(how)
+  write('PUBLISH', how.channel, 'G')
+  if not how.oldChannel then return end
+  if listened[how.table] == nil then listened[how.table] = redis.pcall('PUBSUB', 'NUMSUB', how.oldChannel)[2] ~= 0 end
+  if listened[how.table] then redis.pcall('PUBLISH', how.oldChannel, 'G') end
+end
+
+local function produce(how, key, edit)
+  local before = readPending(how, key)
+  local exists, deletes = #before > 0, how.kind == 'delete'
+  local letter, kept, rebuilds = exists and '${Letter.deleted}' or '${Letter.deletedAbsent}', nil, false
+  if not exists and (how.kind == 'trim' or (deletes and not how.always)) then return '${Letter.absent}' end
+  if not deletes then
+    local changes, _
+    changes, _, kept, rebuilds = judge(how, edit, before)
+    if not changes and not how.always then return '${Letter.unchanged}' end
+    letter = rebuilds and '${Letter.rebuilt}' or exists and '${Letter.changed}' or '${Letter.created}'
+  end
+  local added = write('SADD', how.table .. '${KEY_SET}', how.key)
+  if deletes or rebuilds then
+    added = added + write('SADD', how.table .. '${DEL_SET}', how.key)
+    write('DEL', '_' .. key)
+  end
+  if not deletes then
+    -- A consumer takes the staged fields for the whole row.
+    if how.style ~= 'exact' or rebuilds or #edit == 2 then
+      for j = 1, #before, 2 do
+        if kept[before[j]] then edit[#edit + 1], edit[#edit + 2] = before[j], before[j + 1] end
+      end
+    end
+    send('HSET', '_' .. key, edit, 3)
+  end
+  if added > 0 or (how.always and how.style ~= 'exact') then ring(how) end
+  return letter, exists and before
+end`;
+
+const MAIN = `
+local letters, befores, at = {}, {}, 0
+local function guarded(work)
+  for i = 1, #edits do
+    local edit = edits[i]
+    at, wrote = i, false
+    work(plain[edit[1]] or edit[1], edit[2], edit)
+  end
+end
+local ok, failure = pcall(guarded, check)
+if ok then
+  ok, failure = pcall(guarded, function(how, key, edit)
+    local letter, before = (how.type and writeString or how.table and produce or writeRow)(how, key, edit)
+    letters[at] = letter
+    if withRows then befores[at] = before or false end
+  end)
+end
+local reply = {table.concat(letters), withRows and cjson.encode(befores) or ''}
+if ok then return reply end
+if type(failure) ~= 'table' then failure = {err = tostring(failure)} end
+reply[3] = cjson.encode({at = at - 1, wrote = wrote, refusal = failure.refusal, key = failure.key, detail = failure.detail or failure.err})
+return reply`;
+
+export const WRITE_SCRIPT = [CHECKS, JUDGING, WRITING, MAIN].join('\n');

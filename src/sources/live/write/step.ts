@@ -1,0 +1,77 @@
+// One run of the write script: what is sent, and what its reply means.
+import type { DatabaseRef } from '../../../model/database-ref.js';
+import type { Edit } from '../../../model/edit.js';
+import { splitKey } from '../../../model/key.js';
+import { type Row, unpackRow } from '../../../model/row.js';
+import type { CommitOptions, Delivery, Outcome } from '../../../swss/store-writer.js';
+import type { Keyspace } from '../redis/connection.js';
+import { fromScriptData } from '../redis/script-data.js';
+import { channelsOf, isProduced } from './producer.js';
+import { Letter, WRITE_SCRIPT } from './script.js';
+
+const MEANINGS: Record<string, Pick<Outcome, 'effect' | 'existed' | 'partial' | 'rebuilt'>> = {
+  [Letter.created]: { effect: 'created', existed: false },
+  [Letter.changed]: { effect: 'changed', existed: true },
+  [Letter.changedPart]: { effect: 'changed', existed: true, partial: true },
+  [Letter.rebuilt]: { effect: 'changed', existed: true, rebuilt: true },
+  [Letter.deleted]: { effect: 'deleted', existed: true },
+  [Letter.deletedAbsent]: { effect: 'deleted', existed: false },
+  [Letter.unchanged]: { effect: 'unchanged', existed: true },
+  [Letter.absent]: { effect: 'unchanged', existed: false },
+};
+
+/** What the script says of the edit that stopped it. */
+export interface Stop {
+  readonly at: number;
+  /** Whether a part of that edit went in. */
+  readonly wrote: boolean;
+  /** A key has another type, or the ACL denies a command. Absent for an error of Redis's own. */
+  readonly refusal?: 'type' | 'denied';
+  readonly key?: string;
+  /** The type, the command, or Redis's error. */
+  readonly detail: string;
+}
+
+export interface StepResult {
+  /** For the edits that were done, from the first. */
+  readonly outcomes: Outcome[];
+  readonly stop: Stop | undefined;
+}
+
+/** An edit as the script takes it. */
+export function scriptEdit(edit: Edit, ref: DatabaseRef, { producerTables, always }: Delivery): unknown[] {
+  const { kind, redisKey, remove, ttlMs, type, style } = edit;
+  const fields = unpackRow(edit.fields);
+  const produced = isProduced(edit, ref, producerTables);
+  const ttl = ttlMs === undefined || (ttlMs === 0 && kind !== 'replace') ? undefined : String(ttlMs);
+  if (!produced && kind !== 'trim' && !remove && !ttl && !type && !style) return [kind, redisKey, ...fields];
+  const how = { kind, remove, ttl, type, style };
+  if (!produced) return [how, redisKey, ...fields];
+  const { table, key } = splitKey(redisKey, ref.separator);
+  return [{ ...how, table, key, always, ...channelsOf(table, ref) }, redisKey, ...fields];
+}
+
+/** Runs the script once. A `lost` error means that the outcome is unknown. */
+export async function runStep(
+  { connection }: Keyspace,
+  edits: readonly Edit[],
+  encoded: Buffer,
+  { raw, withRows }: CommitOptions,
+): Promise<StepResult> {
+  const [letters, rows, stop] = await connection.call<[Buffer, Buffer, Buffer?]>(
+    'EVAL',
+    WRITE_SCRIPT,
+    0,
+    encoded,
+    Number(raw),
+    Number(withRows),
+  );
+  // cjson writes an empty list as an object.
+  const befores = withRows ? (fromScriptData(rows) as Record<number, Row | object | false>) : undefined;
+  const outcomes = Array.from(letters.toString(), (letter, i): Outcome => {
+    const { effect, existed, partial, rebuilt } = MEANINGS[letter];
+    const before = befores?.[i] ? (Array.isArray(befores[i]) ? (befores[i] as Row) : []) : undefined;
+    return { edit: edits[i], effect, existed, before, partial, rebuilt };
+  });
+  return { outcomes, stop: stop && (fromScriptData(stop) as Stop) };
+}

@@ -1,0 +1,87 @@
+import { parseChoice, type Scope } from '../model/scope.js';
+import { spellOptions } from '../support/option-names.js';
+import { Database, Databases } from '../swss/databases.js';
+import type { Notice, Source } from '../swss/source.js';
+import { LiveStore } from './live/live-store.js';
+import { Switches } from './live/switches.js';
+import type { Prompts, SwitchesOptions } from './options.js';
+
+export interface OpenOptions extends SwitchesOptions {
+  /** Names in any case, with `_DB` optional, or ids, or `all`. CONFIG_DB by default. */
+  readonly db?: string | number | readonly (string | number)[];
+  /** `asic0`, `dpu0`, ..., or `all`. By default the host's own databases. */
+  readonly namespace?: string | readonly string[];
+  /** Hears of what was left out, of lost connections, and of slower modes. */
+  readonly onNotice?: (message: string) => void;
+}
+
+export interface ConnectOptions extends OpenOptions {
+  readonly db?: string | number;
+  readonly namespace?: string;
+  readonly ssh?: string;
+}
+
+/** @internal What only a program with a terminal can supply. */
+export interface Surroundings {
+  readonly notice: Notice;
+  readonly prompts: Prompts;
+  readonly stdin: () => AsyncIterable<Uint8Array>;
+}
+
+/** @internal Touches nothing yet. `signal` stays in force. */
+export async function openSource(
+  options: OpenOptions,
+  { prompts }: Pick<Surroundings, 'prompts'> & Partial<Surroundings>,
+): Promise<Source> {
+  return Switches.create(options, prompts);
+}
+
+/** @internal */
+export function scopeOf({ db, namespace }: Pick<OpenOptions, 'db' | 'namespace'>): Scope {
+  return { databases: parseChoice(db), namespaces: parseChoice(namespace) };
+}
+
+/** Runs `reach` under the caller's signal, which has no effect afterwards. */
+async function opening<Opened extends Databases>(
+  Kind: new (source: Source, scope: Scope, notice: Notice) => Opened,
+  options: OpenOptions,
+  reach: (opened: Opened) => Promise<void>,
+): Promise<Opened> {
+  const { signal, onNotice } = options;
+  signal?.throwIfAborted();
+  const connecting = new AbortController();
+  const giveUp = (): void => connecting.abort(signal?.reason);
+  const notice = (text: string): void => onNotice?.(spellOptions(text));
+  const scope = scopeOf(options);
+  const prompts = [options.ssh].flat().length > 1 ? 'in-turn' : 'allowed';
+  const opened = new Kind(
+    await openSource({ ...options, signal: connecting.signal }, { prompts, notice }),
+    scope,
+    notice,
+  );
+  signal?.addEventListener('abort', giveUp);
+  try {
+    signal?.throwIfAborted();
+    await reach(opened);
+    return opened;
+  } catch (error) {
+    await opened.close();
+    throw error;
+  } finally {
+    signal?.removeEventListener('abort', giveUp);
+  }
+}
+
+/** Connects to one database. With no address, uses the switch's own database_config.json, else 127.0.0.1:6379. */
+export function connect(options: ConnectOptions = {}): Promise<Database> {
+  return opening(Database, options, async (database) => {
+    const store = await database.onlyStore('connect');
+    database.ref = store.ref;
+    if (store instanceof LiveStore) await store.keyspace();
+  });
+}
+
+/** Opens any number of databases on any number of switches. Each is reached when it is first used. */
+export function open(options: OpenOptions = {}): Promise<Databases> {
+  return opening(Databases, options, async () => {});
+}

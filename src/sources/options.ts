@@ -1,0 +1,45 @@
+// What a caller says about a source. Apart from the code, so that the library's types need none of Node's.
+
+/** The contents of PEM files. */
+export interface TlsMaterial {
+  readonly ca?: string;
+  readonly cert?: string;
+  readonly key?: string;
+}
+
+export interface SwitchOptions {
+  /** A Unix socket. */
+  readonly socket?: string;
+  /** `redis://`, `rediss://` or `unix://`. */
+  readonly url?: string;
+  /** A database_config.json or database_global.json. By default the switch's own, if there is one. */
+  readonly dbConfig?: string;
+  /** `[USER@]HOST`. Addresses and `dbConfig` are then as seen from that host. */
+  readonly ssh?: string;
+  /** Overrides the database's separator. */
+  readonly separator?: string;
+  /** An ACL user, unless the URL names one. */
+  readonly user?: string;
+  /** Used unless the URL holds one. */
+  readonly password?: string;
+  /** The contents of PEM files, for `rediss://`. */
+  readonly tls?: TlsMaterial;
+  /** Gives up connecting. */
+  readonly signal?: AbortSignal;
+}
+
+export interface SwitchesOptions extends Omit<SwitchOptions, 'ssh'> {
+  /** `[USER@]HOST`, or several. Addresses and `dbConfig` are then as seen from each host. */
+  readonly ssh?: string | readonly string[];
+}
+
+/** Whether ssh may ask the user questions, and whether logins must then take turns. */
+export type Prompts = 'allowed' | 'in-turn' | 'never';
+
+export interface InputOptions {
+  /** What `-` reads. */
+  readonly stdin?: () => AsyncIterable<Uint8Array>;
+  readonly signal?: AbortSignal;
+  /** @internal */
+  readonly separator?: string;
+}

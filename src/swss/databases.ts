@@ -1,0 +1,129 @@
+import { DEFAULT_DATABASE } from '../model/catalog.js';
+import { type DatabaseRef, refLabel } from '../model/database-ref.js';
+import { isSeveral, type Scope } from '../model/scope.js';
+import { CallOrder } from '../support/call-order.js';
+import { InputError, reworded, ServerError, type SwssError } from '../support/errors.js';
+import { option } from '../support/option-names.js';
+import type { Notice, Source, Store } from './source.js';
+
+/** Some databases of some switches or files. Get them from `open`, and `close` them to let the process end. */
+export class Databases {
+  /** @internal */
+  readonly source: Source;
+  /** @internal */
+  readonly scope: Scope;
+  /** @internal */
+  readonly notice: Notice;
+  /** @internal */
+  readonly order = new CallOrder();
+  readonly #closers = new Set<() => Promise<void> | void>();
+  #stores: Promise<{ stores: Store[]; missed: SwssError[] }> | undefined;
+  #closing: Promise<void> | undefined;
+
+  /** @internal */
+  constructor(source: Source, scope: Scope, notice: Notice) {
+    this.source = source;
+    this.scope = scope;
+    this.notice = notice;
+  }
+
+  /** @internal Whether rows may come from more than one database, and so need a label. */
+  get areSeveral(): boolean {
+    return this.source.hosts.length > 1 || isSeveral(this.scope.databases) || isSeveral(this.scope.namespaces);
+  }
+
+  /** @internal Must be asked when a call is made, and not when its turn comes. */
+  checkOpen(): void {
+    if (this.#closing) throw new InputError('the database is closed; connect again');
+  }
+
+  async #resolve(): Promise<{ stores: Store[]; missed: SwssError[] }> {
+    const missed: SwssError[] = [];
+    try {
+      const stores = await this.source.stores(this.scope, (text, error) => {
+        this.notice(text);
+        if (error) missed.push(error);
+      });
+      // What was out of reach is tried again by the next call.
+      if (missed.length > 0) this.#stores = undefined;
+      return { stores, missed };
+    } catch (error) {
+      this.#stores = undefined;
+      throw error;
+    }
+  }
+
+  /** @internal Every store of the scope, or an error. */
+  async stores(): Promise<Store[]> {
+    const { stores, missed } = await (this.#stores ??= this.#resolve());
+    if (missed.length > 0) throw missed[0];
+    return stores;
+  }
+
+  /** @internal `action` names what needs a single database, for the error. */
+  async onlyStore(action: string): Promise<Store> {
+    const { databases, namespaces } = this.scope;
+    if (this.source.hosts.length > 1)
+      throw new InputError(`${action} takes one switch; give ${option('ssh')} one host`);
+    if (isSeveral(namespaces))
+      throw new InputError(`${action} takes one namespace; give ${option('namespace')} one name`);
+    const stores = isSeveral(databases) ? [] : await this.stores();
+    if (stores.length === 1) return stores[0];
+    throw new InputError(
+      `${action} takes one database; give ${option('db')} one name, such as ${DEFAULT_DATABASE}`,
+    );
+  }
+
+  /** @internal Reads each store in turn. Among several, one that fails does not stop the others, but fails the whole. */
+  async *fromEach<T>(read: (store: Store) => AsyncIterable<T>): AsyncGenerator<T> {
+    const { stores, missed: unreached } = await (this.#stores ??= this.#resolve());
+    const missed = [...unreached];
+    for (const store of stores) {
+      try {
+        yield* read(store);
+      } catch (error) {
+        if (stores.length === 1 || !(error instanceof ServerError)) throw error;
+        this.notice(`${error.text}; ${refLabel(store.ref)} is missing from the output`);
+        missed.push(error);
+      }
+    }
+    if (missed.length > 0) throw reworded(missed[0], (text) => `the output is incomplete: ${text}`);
+  }
+
+  /** @internal Runs `closer` when closing begins, unless the returned function is called first. */
+  beforeClose(closer: () => Promise<void> | void): () => void {
+    this.#closers.add(closer);
+    return () => this.#closers.delete(closer);
+  }
+
+  /** Flushes buffered writes, closes subscribers, waits for the calls under way, and closes the connections. */
+  close(): Promise<void> {
+    return (this.#closing ??= this.#close());
+  }
+
+  async #close(): Promise<void> {
+    try {
+      await Promise.all(Array.from(this.#closers, async (closer) => closer()));
+    } finally {
+      await this.order.write(() => this.source.close());
+    }
+  }
+}
+
+/** One database. Get one from `connect`. */
+export class Database extends Databases {
+  /** @internal */
+  declare ref: DatabaseRef;
+
+  get name(): string {
+    return this.ref.db;
+  }
+
+  get id(): number {
+    return this.ref.id;
+  }
+
+  get separator(): string {
+    return this.ref.separator;
+  }
+}

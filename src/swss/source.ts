@@ -1,0 +1,95 @@
+// The seam between the tables and wherever rows come from: switches, files, bundles or recordings.
+import type { Change, StreamItem } from '../model/change.js';
+import type { DatabaseRef } from '../model/database-ref.js';
+import type { Row } from '../model/row.js';
+import type { Scope } from '../model/scope.js';
+import { mention } from '../model/secrets.js';
+import type { Selector } from '../model/selector.js';
+import { InputError, type SwssError } from '../support/errors.js';
+import { quoted } from '../support/wording.js';
+import type { Channels } from './channels.js';
+import type { StoreWriter } from './store-writer.js';
+
+/** Hears a sentence for the user, whose options are not yet spelled. */
+export type Notice = (text: string) => void;
+
+/** Hears of a part of the scope that had to be left out. `error` is set when that may hide rows. */
+export type LeftOut = (text: string, error?: SwssError) => void;
+
+/** One database, live or from a file. */
+export interface Store {
+  readonly ref: DatabaseRef;
+  /** Pages of the Redis keys of the selected hashes. Each comes once, and a page may be empty. */
+  keys(selector: Selector): AsyncIterable<readonly string[]>;
+  /**
+   * The selected rows as SETs, in batches and in no order. Each comes once. Of the other keys that are
+   * named exactly, a string is listed and any other type is an error.
+   */
+  list(selector: Selector, options?: { readonly withTtl?: boolean }): AsyncIterable<readonly Change[]>;
+  /** One hash, or undefined if the key holds none. */
+  get(redisKey: string): Promise<Row | undefined>;
+  /** For each selected table that has any, how many rows wait for their consumer. */
+  pending(selector: Selector): Promise<Map<string, number>>;
+  /** Only a live database has these. */
+  readonly writer?: StoreWriter;
+  readonly channels?: Channels;
+}
+
+export interface FollowOptions {
+  /** Begin with the rows that exist. */
+  readonly initial: boolean;
+  /** Also report writes that changed nothing. */
+  readonly unchanged: boolean;
+  /** Count the placeholder as a field. */
+  readonly raw: boolean;
+  /** What to do if keyspace notifications are off at the start: fail, turn them on, or rescan. */
+  readonly notifications: 'require' | 'enable' | 'optional';
+  readonly notice: Notice;
+  readonly leftOut: LeftOut;
+}
+
+/** The changes of any number of stores as one ordered timeline. */
+export interface Feed {
+  /** The next items, or undefined once the feed has ended. */
+  next(): Promise<readonly StreamItem[] | undefined>;
+  /** Resolves once no later write can be missed. */
+  subscribed(): Promise<void>;
+  /**
+   * Ends the feed after what is pending, and says whether that was everything written until now.
+   * A resync or a reconnection gets `patienceMs`; a first listing is cut short.
+   */
+  finish(patienceMs: number): Promise<boolean>;
+  /** Ends the feed at once. */
+  close(): void;
+  /** The stores that have been reached so far. */
+  readonly stores: readonly Store[];
+  /** Whether any store has ever been followed. */
+  readonly started: boolean;
+  /** Whether no selected row is known to exist. */
+  readonly isEmpty: boolean;
+  /** Whether a switch has failed in a way that retrying cannot cure. */
+  readonly abandoned: boolean;
+  /** Whether a switch was given up, or never listed. */
+  readonly missedSome: boolean;
+}
+
+/** Switches, or files. */
+export interface Source {
+  /** The `host` of each switch's rows and markers. One that is not behind SSH, or a file, has none. */
+  readonly hosts: readonly (string | undefined)[];
+  /** Whether rows have a past of their own, and so end, rather than coming from a server. */
+  readonly isSaved: boolean;
+  /** The names that a scope may hold. */
+  choices(part: keyof Scope): Promise<readonly string[]>;
+  stores(scope: Scope, leftOut: LeftOut): Promise<Store[]>;
+  follow(scope: Scope, selectorOf: (store: Store) => Selector, options: FollowOptions): Feed;
+  /** Closes the connections that no feed uses, until they are next needed. */
+  rest(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export function wrongType(redisKey: string, type: string, ref: DatabaseRef): InputError {
+  return new InputError(
+    `${quoted(mention(redisKey, ref.separator))} in ${ref.db} is a Redis ${type}, not a row`,
+  );
+}
