@@ -64,6 +64,13 @@ export function withGlobalFlags() {
     .option('--db-config <FILE>', 'a database_config.json or database_global.json')
     .option('-n, --namespace <NAME>', 'asic0, dpu0, ...; readers take a list or all', asChoice)
     .option('--ssh <[USER@]HOST>', 'reach a switch through OpenSSH; readers take several', asRepeated)
+    .option(
+      '--from <PATH>',
+      'read a file, a folder, a techsupport bundle or a recording in place of a server; - is standard input; may be repeated',
+      asRepeated,
+    )
+    .option('--since <TIME>', "with --from: begin at this time of a recording, such as '2027-01-04 11:40:24'")
+    .option('--until <TIME>', 'with --from: end at this time of a recording')
     .option('--separator <CHAR>', "between table and key, for a Redis that is not SONiC's", asSeparator)
     .option('--user <NAME>', 'the ACL user, unless the URL names one')
     .option('--tls-ca <FILE>', "the authority that signed the server's certificate")
