@@ -1,7 +1,9 @@
 import { groupBy } from '../support/collections.js';
 import { InputError } from '../support/errors.js';
 import { escapeGlob, type Glob, GlobSet, splitList } from '../support/glob.js';
-import { isStagingKey, joinKey, parseRowNames, splitKey } from './key.js';
+import { disjoint, enclosing, globOf, joinRuns, type KeyPattern, patternOfRuns } from './key-pattern.js';
+import { isStagingKey, parseRowNames, splitKey } from './key.js';
+import { OID_START } from './oid.js';
 
 /** Every subscribed pattern slows every write on the server, so more than this many become one. */
 const MAX_PATTERNS = 8;
@@ -28,25 +30,20 @@ interface Clause {
   readonly keys: GlobSet;
 }
 
-/** A Redis key, or with `open`, every key that starts with it. */
-interface Range {
-  readonly start: string;
-  readonly open: boolean;
+/** How a selector reaches rows whose key is an OID, by the OID's name. */
+export interface KeyNames {
+  /** The other spellings of a key. It is asked each time, so its answer may change. */
+  aliasesOf(table: string, key: string): readonly string[];
+  /** Every Redis key that an alias can select, if they are known. */
+  readonly redisKeys?: readonly string[];
 }
 
-function rangeOf(table: Glob, key: Glob, separator: string): Range {
-  if (!table.isLiteral) return { start: table.prefix, open: true };
-  return { start: joinKey(table.prefix, key.prefix, separator), open: !key.isLiteral };
-}
-
-function patternOf({ start, open }: Range): string {
-  return escapeGlob(start) + (open ? '*' : '');
-}
-
-function enclosing(ranges: readonly Range[]): Range {
-  const shared = Array.from(ranges[0].start);
-  for (const { start } of ranges) while (!start.startsWith(shared.join(''))) shared.pop();
-  return { start: shared.join(''), open: true };
+function patternsOf(table: Glob, key: Glob, separator: string): KeyPattern[] {
+  const withKey = patternOfRuns(joinRuns(table.runs, separator, key.runs));
+  if (!key.matches('')) return [withKey];
+  // A hash with no separator has the key ''.
+  if (key.isLiteral) return [patternOfRuns(table.runs)];
+  return table.isLiteral ? [withKey, patternOfRuns(table.runs)] : [patternOfRuns([...table.runs, ''])];
 }
 
 function clausesOf({ tables = '*', keys = [] }: Selection, separator: string): Clause[] {
@@ -62,7 +59,7 @@ function clausesOf({ tables = '*', keys = [] }: Selection, separator: string): C
   }));
 }
 
-/** Which rows of one database a selection means. The server only ever sees prefixes of it. */
+/** Which rows of one database a selection means. The server only ever sees simple forms of it. */
 export class Selector {
   /** The selection in a form that means the same under another separator. */
   readonly portable: Selection;
@@ -70,11 +67,13 @@ export class Selector {
   readonly #match: GlobSet | undefined;
   readonly #excluded: GlobSet | undefined;
   readonly #separator: string;
-  readonly #ranges: readonly Range[];
+  readonly #patterns: readonly KeyPattern[];
+  readonly #names: KeyNames | undefined;
   readonly #wantsStaging: boolean;
   readonly #namedExactly: ReadonlySet<string>;
 
-  constructor(selection: Selection, separator: string) {
+  constructor(selection: Selection, separator: string, names?: KeyNames) {
+    this.#names = names;
     const { match, exclude } = selection;
     this.#clauses = clausesOf(selection, separator);
     const [{ tables, keys }] = this.#clauses;
@@ -84,16 +83,22 @@ export class Selector {
     this.#match = match?.length ? new GlobSet(match) : undefined;
     this.#excluded = exclude?.length ? new GlobSet(exclude) : undefined;
     this.#separator = separator;
-    const ranges = this.#clauses.flatMap(({ tables, keys }) =>
-      tables.globs.flatMap((table) => keys.globs.map((key) => rangeOf(table, key, separator))),
+    const own = this.#clauses.flatMap(({ tables, keys }) =>
+      tables.globs.flatMap((table) => keys.globs.flatMap((key) => patternsOf(table, key, separator))),
     );
-    const matched = this.#match?.globs.map(({ prefix, isLiteral }) => ({ start: prefix, open: !isLiteral }));
-    this.#ranges = matched && ranges.some(({ start }) => start === '') ? matched : ranges;
-    this.#wantsStaging = this.#ranges.some(({ start }) => start.startsWith('_'));
+    const byName = !names
+      ? []
+      : (names.redisKeys?.map((redisKey) => [redisKey]) ??
+        this.tableGlobs.map(({ runs }) => [...runs, OID_START, '']));
+    const matched = this.#match?.globs.map(({ runs }) => patternOfRuns(runs));
+    const matchIsNarrower =
+      matched && (own.some((pattern) => globOf(pattern) === '*') || matched.every(({ open }) => !open));
+    this.#patterns = matchIsNarrower ? matched : [...own, ...byName.map(patternOfRuns)];
+    this.#wantsStaging = this.#patterns.some(({ start }) => start.startsWith('_'));
     const wholeTables = this.#clauses.flatMap(({ tables, keys }) =>
       keys.matches('') ? tables.globs.filter(({ isLiteral }) => isLiteral).map(({ prefix }) => prefix) : [],
     );
-    const exact = [...ranges, ...(matched ?? [])].filter(({ open }) => !open).map(({ start }) => start);
+    const exact = [...own, ...(matched ?? [])].filter(({ open }) => !open).map(({ start }) => start);
     this.#namedExactly = new Set([...wholeTables, ...exact]);
   }
 
@@ -106,7 +111,11 @@ export class Selector {
     if (this.#match && !this.#match.matches(redisKey)) return false;
     const { table, key } = splitKey(redisKey, this.#separator);
     if (this.#excluded?.matches(table)) return false;
-    for (const { tables, keys } of this.#clauses) if (tables.matches(table) && keys.matches(key)) return true;
+    for (const { tables, keys } of this.#clauses) {
+      if (!tables.matches(table)) continue;
+      if (keys.matches(key) || this.#names?.aliasesOf(table, key).some((alias) => keys.matches(alias)))
+        return true;
+    }
     return false;
   }
 
@@ -135,8 +144,8 @@ export class Selector {
 
   /** The Redis keys, when all of them are named and no scan is needed. */
   get exactKeys(): string[] | undefined {
-    if (this.#ranges.some(({ open }) => open)) return undefined;
-    return [...new Set(this.#ranges.map(({ start }) => start))];
+    if (this.#patterns.some(({ open }) => open)) return undefined;
+    return [...new Set(this.#patterns.map(({ start }) => start))];
   }
 
   /** A user expects a row for each of these. */
@@ -152,20 +161,21 @@ export class Selector {
 
   /** One pattern, because each SCAN walks the whole database. */
   get scanPattern(): string {
-    return patternOf(enclosing(this.#ranges));
+    return globOf(enclosing(this.#patterns));
   }
 
   /** A few patterns that do not overlap, because an overlap repeats events. */
   get eventPatterns(): string[] {
-    const sorted = this.#ranges.toSorted((a, b) =>
-      a.start === b.start ? Number(b.open) - Number(a.open) : a.start < b.start ? -1 : 1,
-    );
-    const kept: Range[] = [];
-    for (const range of sorted) {
-      const last = kept.at(-1);
-      if (!last || !(last.open ? range.start.startsWith(last.start) : range.start === last.start))
-        kept.push(range);
-    }
-    return (kept.length > MAX_PATTERNS ? [enclosing(kept)] : kept).map(patternOf);
+    const byTable = (): KeyPattern[] =>
+      Array.from(
+        groupBy(this.#patterns, ({ start }) =>
+          splitKey(start, this.#separator).table.replace(this.#separator, ''),
+        ).values(),
+        enclosing,
+      );
+    return (
+      disjoint(this.#patterns, MAX_PATTERNS) ??
+      disjoint(byTable(), MAX_PATTERNS) ?? [enclosing(this.#patterns)]
+    ).map(globOf);
   }
 }

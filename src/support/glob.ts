@@ -50,6 +50,8 @@ export class Glob {
   readonly pattern: string;
   /** The text that every match starts with. */
   readonly prefix: string;
+  /** The runs of plain text, with some wildcard between each two. The first and the last may be empty. */
+  readonly runs: readonly string[];
   /** Whether the prefix is the only match. */
   readonly isLiteral: boolean;
   readonly #tokens: Token[];
@@ -58,13 +60,14 @@ export class Glob {
   constructor(pattern: string) {
     this.pattern = pattern;
     this.#tokens = tokenize(byteString(pattern));
-    const bytes: number[] = [];
+    const runs: number[][] = [[]];
     for (const token of this.#tokens) {
-      if (typeof token !== 'number' || token === STAR) break;
-      bytes.push(token);
+      if (typeof token === 'number' && token !== STAR) runs[runs.length - 1].push(token);
+      else runs.push([]);
     }
-    this.prefix = fromBytes(Buffer.from(bytes));
-    this.isLiteral = bytes.length === this.#tokens.length;
+    this.runs = runs.map((bytes) => fromBytes(Buffer.from(bytes)));
+    this.prefix = this.runs[0];
+    this.isLiteral = runs.length === 1;
     this.#matchesAll = pattern === '*';
   }
 

@@ -32,7 +32,7 @@ test('escaped text matches only itself', (t) => {
 test('a pattern that would hang an old server never reaches it', (t) => {
   const selector = parse(['T', `${'*a'.repeat(50)}b`], '|');
   t.false(selector.matches(`T|${'a'.repeat(5000)}`));
-  t.is(selector.scanPattern, 'T*');
+  t.is(selector.scanPattern, 'T|*ab');
 });
 
 test("the server's patterns cover each selected key exactly once", (t) => {
@@ -63,4 +63,31 @@ test('pasted keys keep their commas and need no scan', (t) => {
 test('staged rows are selected only by name', (t) => {
   t.false(parse([], ':').matches('_ROUTE_TABLE:a'));
   t.true(parse(['_ROUTE_TABLE'], ':').matches('_ROUTE_TABLE:a'));
+});
+
+test("the server's patterns are as narrow as the selection", (t) => {
+  for (const [selection, patterns] of [
+    [{ tables: '*', keys: ['Ethernet0'] }, ['*|Ethernet0']],
+    [{ tables: '*', keys: ['Ethernet0', 'Ethernet4'] }, ['*|Ethernet0', '*|Ethernet4']],
+    [{ tables: '*', keys: ['Ethernet*'] }, ['*|Ethernet*']],
+    [{ tables: 'PORT' }, ['PORT|*', 'PORT']],
+    [{ tables: '*_TABLE' }, ['*_TABLE*']],
+    [{ match: ['*Loopback*'] }, ['*Loopback*']],
+    [{ tables: 'A,B', keys: Array.from({ length: 20 }, (_, n) => `k${n}`) }, ['A|k*', 'B|k*']],
+  ])
+    t.deepEqual(new Selector(selection, '|').eventPatterns, patterns);
+});
+
+test('--match and --exclude narrow a selection, and the server still sees each key once', (t) => {
+  const globs = fc.array(textOf('a', 'b', '*', '?', '|'), { minLength: 1, maxLength: 3 });
+  const keys = fc.sample(textOf('a', 'b', '|'), { ...SEEDED, numRuns: 100 });
+  const property = fc.property(globs, (match) => {
+    const selector = new Selector({ match, exclude: ['bb*'] }, '|');
+    for (const key of keys) {
+      t.is(selector.matches(key), match.some((glob) => new Glob(glob).matches(key)) && !key.startsWith('bb'));
+      if (selector.matches(key))
+        t.is(selector.eventPatterns.filter((glob) => new Glob(glob).matches(key)).length, 1);
+    }
+  });
+  fc.assert(property, SEEDED);
 });
