@@ -154,3 +154,63 @@ test('writes through the producer allow for what the consumer has not taken yet'
   await consumer.pop();
   t.deepEqual(await server.snapshot(0), { 'R:kept': { b: '2', c: '3' }, 'R:back': { a: '1' } });
 });
+
+test('a row that looks like a typo is refused with its fix, and --force creates it', async (t) => {
+  const server = await serverFor(t, ROWS);
+  await seed(server, { 'PORT_TABLE:Ethernet0': { f: 1 }, 'ROUTE_TABLE:r': { f: 1 } }, 0);
+  const mistakes = [
+    ['PORT Ethernet*', /--glob.*--force/],
+    ['PORT Ethernet[04]', /--glob/],
+    ['PORT,VLAN x', /--glob/],
+    ['port Ethernet0', /did you mean 'PORT'/],
+    ['PORT ethernet0', /did you mean 'Ethernet0'/],
+    ['PORT_TABLE Ethernet0', /give -d APPL_DB/],
+    ['ROUTE_TABLE new', /give -d APPL_DB/],
+  ];
+  for (const [names, fix] of mistakes)
+    failsWith(t, await run(t, server, ['set', ...names.split(' '), 'mtu=1']), 2, fix);
+  t.deepEqual(await server.snapshot(), ROWS);
+  for (const [names] of mistakes) await run(t, server, ['set', ...names.split(' '), 'mtu=1', '--force']);
+  for (const names of ['PORT Ethernet8', 'BRAND_NEW x']) await run(t, server, ['set', ...names.split(' ')]);
+  t.is(await server.db().dbsize(), 3 + mistakes.length + 2);
+});
+
+test('set --glob changes the rows that exist, after asking', async (t) => {
+  const server = await serverFor(t, ROWS);
+  const set = (key, ...flags) => run(t, server, ['set', 'PORT', key, 'mtu=1', '--glob', ...flags]);
+  failsWith(t, await set('Ethernet*'), 2, /change 2 rows in CONFIG_DB PORT.*--yes/);
+  failsWith(t, await set('Ethernet8', '--yes'), 1, /nothing matches/);
+  t.deepEqual((await set('Ethernet*', '--yes')).ops, ['SET PORT|Ethernet0', 'SET PORT|Ethernet4']);
+  t.deepEqual(await server.snapshot(), {
+    ...ROWS,
+    'PORT|Ethernet0': { mtu: '1', fec: 'rs' },
+    'PORT|Ethernet4': { mtu: '1' },
+  });
+});
+
+test('a list and a string of one name are one field, unless raw input gives both', async (t) => {
+  const server = await serverFor(t, { 'T|k': { 'ports@': 'x' } });
+  const becomes = async (args, input, row) => {
+    await run(t, server, args, { input });
+    t.deepEqual((await server.snapshot())['T|k'], row);
+  };
+  await becomes(['set', 'T', 'k', 'ports=a,b'], '', { 'ports@': 'a,b' });
+  await becomes(['set', 'T', 'k', 'ports=c', '--replace'], '', { 'ports@': 'c' });
+  await becomes(['load', '-'], '{"T":{"k":{"ports":"text"}}}', { ports: 'text' });
+  await becomes(['load', '-'], '{"T":{"k":{"ports":["a"]}}}', { 'ports@': 'a' });
+  await becomes(['load', '-'], '{"T|k":{"ports":"1","ports@":"2"}}', { ports: '1', 'ports@': '2' });
+  await becomes(['del', 'T', 'k', '--field', 'ports'], '', { NULL: 'NULL' });
+});
+
+test('without -d, a row that is only in another database is no plain absence', async (t) => {
+  const server = await serverFor(t, ROWS);
+  await seed(server, { 'ROUTE_TABLE:r': { f: 1 } }, 0);
+  for (const line of [
+    'del ROUTE_TABLE r --missing-ok',
+    'del ROUTE_TABLE --all --yes',
+    'dump ROUTE_TABLE',
+    'dump ROUTE_TABLE|r',
+  ])
+    failsWith(t, await run(t, server, line.split(' ')), 2, /give -d APPL_DB/);
+  t.is((await run(t, server, ['-d', 'config', 'del', 'ROUTE_TABLE', 'r', '--missing-ok'])).status, 0);
+});

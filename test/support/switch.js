@@ -41,11 +41,11 @@ export async function multiAsicSwitch(t) {
 }
 
 /** Subscribes as orchagent does. `pop` takes what is staged and builds the real rows. */
-export async function consumerOf(server, table) {
+export async function consumerOf(server, table, channel = `${table}_CHANNEL@0`) {
   const listener = server.client();
   const doorbells = [];
   listener.on('message', (_, message) => doorbells.push(message));
-  await listener.subscribe(`${table}_CHANNEL@0`);
+  await listener.subscribe(channel);
   const redis = server.db(0);
   const pop = async () => {
     const popped = [];

@@ -155,3 +155,72 @@ test('a producer stages rows and rings once for each new key', async (t) => {
     ['old', {}],
   ]);
 });
+
+test('a buffered write after close rejects, even while the close is under way', async (t) => {
+  const server = await serverFor(t);
+  const database = await open(t, server);
+  const table = new Table(database, 'T', { buffered: true });
+  await table.set('kept', { f: 1 });
+  const closing = database.close();
+  await t.throwsAsync(table.set('lost', { f: 1 }), { name: 'InputError', message: /closed/ });
+  await closing;
+  await t.throwsAsync(table.del('kept'), { name: 'InputError', message: /closed/ });
+  t.deepEqual(await server.snapshot(), { 'T|kept': { f: '1' } });
+});
+
+test('calls take effect in call order, reads included', async (t) => {
+  const database = await open(t, await serverFor(t));
+  const table = new Table(database, 'T');
+  const calls = [
+    table.get('k'),
+    table.set('k', { f: 1 }),
+    table.get('k'),
+    table.getKeys(),
+    table.dump(),
+    table.del('k'),
+    table.hget('k', 'f'),
+    database.close(),
+  ];
+  const rows = new Map([['k', { f: '1' }]]);
+  t.deepEqual(await Promise.all(calls), [
+    undefined,
+    undefined,
+    { f: '1' },
+    ['k'],
+    rows,
+    undefined,
+    undefined,
+    undefined,
+  ]);
+});
+
+test("connect's signal covers only connecting", async (t) => {
+  const server = await serverFor(t, { 'T|k': { f: 1 } });
+  const controller = new AbortController();
+  const database = await connect({ socket: server.socket, signal: controller.signal });
+  t.teardown(() => database.close());
+  controller.abort();
+  await server.killClients();
+  t.deepEqual(await until(() => new Table(database, 'T').get('k').catch(() => {}), undefined, 5000), {
+    f: '1',
+  });
+  server.freeze();
+  await t.throwsAsync(connect({ socket: server.socket, signal: AbortSignal.timeout(50) }), {
+    any: true,
+    name: 'TimeoutError',
+  });
+});
+
+test("errors name no flag, and carry Redis's code", async (t) => {
+  const server = await serverFor(t);
+  await t.throwsAsync(open(t, server, 'nope'), { message: /give the option db an id/ });
+  await t.throwsAsync(new ProducerStateTable(await open(t, server, 'asic'), 'T').set('k'), {
+    message: /the option via: 'table'/,
+  });
+  await server.db().call('CONFIG', 'SET', 'maxmemory', 1);
+  t.like(await t.throwsAsync(new Table(await open(t, server), 'T').set('k')), {
+    name: 'ServerError',
+    fault: 'refused',
+    code: 'OOM',
+  });
+});

@@ -1,6 +1,6 @@
 import type { DatabaseRef } from '../../../model/database-ref.js';
 import { applyEdit, changesExpiry, changesNothing, type Edit } from '../../../model/edit.js';
-import { compareRows, type Row, withoutPlaceholder } from '../../../model/row.js';
+import { compareRows, fromMap, type Row, toMap, withoutPlaceholder } from '../../../model/row.js';
 import { mention } from '../../../model/secrets.js';
 import { quoted } from '../../../support/wording.js';
 import { wrongType } from '../../../swss/source.js';
@@ -54,6 +54,18 @@ async function readHeld(
   return held;
 }
 
+function losesField(before: Row, after: Row): boolean {
+  return compareRows(withoutPlaceholder(before), after).some((field) => field.after === undefined);
+}
+
+/** A consumer only adds fields, so the placeholder stays unless the row is rebuilt. */
+function rowAfter(edit: Edit, before: Row | undefined, produced: boolean): Row | undefined {
+  const after = applyEdit(before, edit);
+  return produced && before && after && !losesField(before, after)
+    ? fromMap(toMap([...before, ...after]))
+    : after;
+}
+
 function foresee(
   edit: Edit,
   { row: before, type, ttlMs }: Held,
@@ -72,13 +84,17 @@ function foresee(
           : 'created';
     return { edit, effect, existed: false, before };
   }
-  const after = applyEdit(before, edit);
+  const after = rowAfter(edit, before, produced);
   if (!after) return { edit, effect: 'deleted', existed: true, before };
   if (!sends && changesNothing(edit, before, after, delivery.raw) && (produced || !changesExpiry(edit, ttlMs)))
     return { edit, effect: 'unchanged', existed: true, before: undefined };
-  const losesField =
-    produced && compareRows(withoutPlaceholder(before), after).some((field) => field.after === undefined);
-  return { edit, effect: 'changed', existed: true, before, rebuilt: losesField || undefined };
+  return {
+    edit,
+    effect: 'changed',
+    existed: true,
+    before,
+    rebuilt: (produced && losesField(before, after)) || undefined,
+  };
 }
 
 /** Unless the edits are `distinct`, each is judged against the row that the earlier ones leave. */
@@ -101,7 +117,7 @@ export async function* previewEdits(
       const outcome = foresee(edit, current, ref, delivery);
       if (outcome.effect !== 'unchanged')
         latest?.set(edit.redisKey, {
-          row: applyEdit(current.row, edit),
+          row: rowAfter(edit, current.row, isProduced(edit, ref, delivery.producerTables)),
           type: edit.type,
           ttlMs: edit.ttlMs || -1,
         });

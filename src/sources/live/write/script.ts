@@ -120,7 +120,9 @@ local function judge(how, edit, before, partial)
     losesField = losesField or name ~= '${PLACEHOLDER}' or old[name] ~= '${PLACEHOLDER}'
     old[name] = nil
   end
-  return differs or losesField or (#doomed > 0 and (raw or how.kind ~= 'replace')), doomed, old, losesField
+  -- The placeholder alone is not worth a rebuild, and no replacement is about it unless it is raw.
+  local losesPlaceholder = #doomed > 0 and not how.table and (raw or how.kind ~= 'replace')
+  return differs or losesField or losesPlaceholder, doomed, old, losesField
 end`;
 
 const WRITING = `

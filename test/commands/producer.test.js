@@ -1,0 +1,115 @@
+// Writes to APPL_DB must reach the consumer as they are shown.
+import test from 'ava';
+import { failsWith, fileWith, run } from '../support/cli.js';
+import { linkTo } from '../support/link.js';
+import { seed, serverFor, until } from '../support/server.js';
+import { consumerOf } from '../support/switch.js';
+
+const ROUTE = { nexthop: '192.0.2.1', ifname: 'Ethernet0' };
+
+async function routes(t, channel) {
+  const server = await serverFor(t);
+  await seed(server, { 'ROUTE_TABLE:r': ROUTE }, 0);
+  const consumer = channel === null ? undefined : await consumerOf(server, 'ROUTE_TABLE', channel);
+  return { server, consumer, appl: (line) => run(t, server, ['-d', 'appl', ...line.split(' ')]) };
+}
+
+test('the consumer gets the whole row that is printed, and from swssconfig only what is given', async (t) => {
+  const { server, consumer, appl } = await routes(t);
+  const [{ fields }] = (await appl('set ROUTE_TABLE r nexthop=192.0.2.9')).tuples;
+  t.deepEqual(fields, { ...ROUTE, nexthop: '192.0.2.9' });
+  t.deepEqual(await consumer.pop(), [['r', fields]]);
+  await appl(`load ${fileWith(t, { 'ROUTE_TABLE:r': { ifname: 'Ethernet4' } })}`);
+  t.deepEqual(await consumer.pop(), [['r', { nexthop: '192.0.2.9', ifname: 'Ethernet4' }]]);
+  await run(t, server, ['load', fileWith(t, [{ 'ROUTE_TABLE:r': { weight: '1' }, OP: 'SET' }])]);
+  t.deepEqual(await consumer.pop(), [['r', { weight: '1' }]]);
+});
+
+test('a consumer whose channel has no @0 is found and rung, for APPL_DB only', async (t) => {
+  const { server, consumer, appl } = await routes(t, 'ROUTE_TABLE_CHANNEL');
+  await appl('set ROUTE_TABLE a f=1');
+  await appl('set ROUTE_TABLE b f=1 --via producer');
+  await run(t, server, ['-d', 'state', 'set', 'ROUTE_TABLE', 'c', 'f=1']);
+  t.deepEqual(await consumer.doorbells(), ['G', 'G']);
+  t.deepEqual(
+    (await consumer.pop()).map(([key]) => key),
+    ['a', 'b'],
+  );
+  t.deepEqual(await server.snapshot(6), { 'ROUTE_TABLE|c': { f: '1' } });
+});
+
+test('with no consumer at all a write is plain, unless rows are staged', async (t) => {
+  const { server, appl } = await routes(t, null);
+  t.is((await appl('set ROUTE_TABLE a f=plain')).stderr, '');
+  await appl('set ROUTE_TABLE a f=older --via producer');
+  await appl('set ROUTE_TABLE a f=newer');
+  await (await consumerOf(server, 'ROUTE_TABLE')).pop();
+  t.is(await server.db(0).hget('ROUTE_TABLE:a', 'f'), 'newer');
+});
+
+test('--via producer and swssconfig send even what the table already shows, a DEL too', async (t) => {
+  const { server, consumer, appl } = await routes(t);
+  t.is((await appl('set ROUTE_TABLE r ifname=Ethernet0')).stdout, '');
+  t.deepEqual(await consumer.pop(), []);
+  await appl('set ROUTE_TABLE r ifname=Ethernet0 --via producer');
+  await appl('del ROUTE_TABLE gone --via producer');
+  t.deepEqual(await consumer.pop(), [
+    ['gone', {}],
+    ['r', ROUTE],
+  ]);
+  await run(t, server, [
+    'load',
+    fileWith(t, [
+      { 'ROUTE_TABLE:r': ROUTE, OP: 'SET' },
+      { 'ROUTE_TABLE:gone': {}, OP: 'DEL' },
+    ]),
+  ]);
+  t.deepEqual(await consumer.pop(), [
+    ['gone', {}],
+    ['r', ROUTE],
+  ]);
+});
+
+test("syncd's databases are refused, by any of their names", async (t) => {
+  const server = await serverFor(t);
+  for (const db of ['flex_counter', 'pfc_wd', '5', 'gb_flex_counter', 'gb_asic'])
+    for (const via of [[], ['--via', 'producer']])
+      failsWith(
+        t,
+        await run(t, server, ['-d', db, 'set', 'T', 'k', 'f=1', ...via]),
+        2,
+        /belongs to syncd.*--via table/,
+      );
+  t.is((await server.calls()).hset, undefined);
+});
+
+test('staged rows count for del --all and --prune', async (t) => {
+  for (const line of [
+    'del ROUTE_TABLE --all --yes',
+    `load --prune --yes ${fileWith(t, { ROUTE_TABLE: {} })}`,
+  ]) {
+    const { server, consumer, appl } = await routes(t);
+    await appl('set ROUTE_TABLE staged f=1');
+    t.is((await appl(line)).status, 0);
+    await consumer.pop();
+    t.deepEqual(await server.snapshot(0), {});
+  }
+});
+
+test('del --field keeps what another producer stages meanwhile', async (t) => {
+  const { server, consumer } = await routes(t);
+  const link = await linkTo(t, server, { roundTripMs: 400 });
+  const del = run(t, link, ['-d', 'appl', 'del', 'ROUTE_TABLE', 'r', '--field', 'nexthop']);
+  // The write script is on its way, so any earlier read has missed this.
+  await until(() => link.bytesUp > 5000);
+  await server.db(0).multi().sadd('ROUTE_TABLE_KEY_SET', 'r').hset('_ROUTE_TABLE:r', 'weight', 2).exec();
+  t.deepEqual((await del).tuples[0].fields, { ifname: 'Ethernet0', weight: '2' });
+  await consumer.pop();
+  t.deepEqual(await server.snapshot(0), { 'ROUTE_TABLE:r': { ifname: 'Ethernet0', weight: '2' } });
+});
+
+test('a row that is only staged is said to be so', async (t) => {
+  const { appl } = await routes(t);
+  await appl('set ROUTE_TABLE staged f=1');
+  failsWith(t, await appl('dump ROUTE_TABLE staged'), 1, /no row 'staged'.*only staged/);
+});
