@@ -1,6 +1,6 @@
 // Signals, the standard streams and the exit status. No other file touches `process`.
 import { setMaxListeners } from 'node:events';
-import { createWriteStream, fstatSync, openSync, writeSync } from 'node:fs';
+import { closeSync, createWriteStream, fstatSync, openSync, writeSync } from 'node:fs';
 import type { Readable, Writable } from 'node:stream';
 import { isatty, ReadStream } from 'node:tty';
 import { describeBug, runCommandLine } from './cli/run.js';
@@ -32,14 +32,29 @@ function sink(fd: 1 | 2): Sink {
   };
 }
 
-/** A load's input may be a pipe, so its question goes to the controlling terminal. A script with stderr elsewhere is not asked. */
-function keyboard(): Readable | undefined {
-  if (!isatty(2)) return undefined;
+function openTerminal(): number | undefined {
   try {
-    return new ReadStream(openSync('/dev/tty', 'r'));
+    return openSync('/dev/tty', 'r');
   } catch {
     return undefined;
   }
+}
+
+function hasTerminal(): boolean {
+  const fd = openTerminal();
+  if (fd !== undefined) closeSync(fd);
+  return fd !== undefined;
+}
+
+/** A load's input may be a pipe, so its question goes to the controlling terminal. A script with stderr elsewhere is not asked. */
+function keyboard(): Readable | undefined {
+  const fd = isatty(2) ? openTerminal() : undefined;
+  return fd === undefined ? undefined : new ReadStream(fd);
+}
+
+/** Node undoes nohup's "ignore SIGHUP" before we can see it. What is left of nohup is that it took the terminal's streams away. */
+function isDetachedFromTerminal(): boolean {
+  return !isatty(1) && !isatty(2) && (!isatty(0) || process.platform === 'darwin');
 }
 
 async function main(): Promise<number> {
@@ -48,6 +63,10 @@ async function main(): Promise<number> {
   setMaxListeners(0, stop.signal, interrupt.signal);
   let interruptedStatus: number | undefined;
   for (const name of ['SIGHUP', 'SIGINT', 'SIGTERM'] as const) {
+    if (name === 'SIGHUP' && isDetachedFromTerminal()) {
+      process.on(name, () => {});
+      continue;
+    }
     // Only once, so that a second signal ends a process whose reader has stalled.
     process.once(name, () => {
       interruptedStatus ??= Exit[name];
@@ -69,6 +88,8 @@ async function main(): Promise<number> {
     notices,
     stdin: () => process.stdin,
     isInteractive: () => isatty(0) && isatty(2),
+    hasTerminal,
+    kill: (pid, signal) => void process.kill(pid, signal),
     keyboard,
     env: process.env,
     executable: process.argv[1].startsWith('/') ? process.argv[1] : process.execPath,

@@ -11,6 +11,10 @@ export interface Context {
   readonly stdin: () => Readable;
   /** Whether a person is there to answer a question. */
   readonly isInteractive: () => boolean;
+  /** Whether the process has a controlling terminal, whatever its streams are. */
+  readonly hasTerminal: () => boolean;
+  /** Sends a signal to a process, or with a negative id to a group. */
+  readonly kill: (pid: number, signal: NodeJS.Signals) => void;
   /** What that person types. Undefined without a terminal. */
   readonly keyboard: () => Readable | undefined;
   readonly env: NodeJS.ProcessEnv;
@@ -33,7 +37,8 @@ export interface Invocation<Flags = object> extends Context {
 }
 
 /** A timer that ends with the command. */
-export function after(call: Invocation, ms: number, listener: () => void): void {
+export function after(call: Invocation, ms: number, listener: () => void): NodeJS.Timeout {
   const timer = setTimeout(listener, ms);
   call.defer(() => clearTimeout(timer));
+  return timer;
 }

@@ -1,5 +1,7 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import test from 'ava';
-import { failsWith, onTerminal, run, shell, watching } from '../support/cli.js';
+import { failsWith, folderFor, onTerminal, run, shell, watching } from '../support/cli.js';
 import { fill, seed, serverFor, until } from '../support/server.js';
 
 const ROWS = { 'PORT|Ethernet0': { mtu: '9100', fec: 'rs' } };
@@ -197,4 +199,80 @@ test('SIGTERM writes what is pending and leaves no client', async (t) => {
   t.is(watch.status, 143);
   t.is(watch.lines.length, 3001);
   await until(async () => (await server.swssctlClients()).length === 0);
+});
+
+test('a closed pipe does not hide the status of --during, or cut its command short', async (t) => {
+  const server = await serverFor(t);
+  const command = 'swssctl set T a; sleep 0.3; swssctl set T b; sleep 0.3; swssctl set T c; exit 7';
+  const { stdout } = await shell(
+    t,
+    server,
+    `swssctl watch --during '${command}' 2>&1 | head -c 1 >/dev/null; echo \${PIPESTATUS[0]}`,
+  ).done;
+  t.is(stdout, '7\n');
+  t.is(await server.db().dbsize(), 3);
+});
+
+const isAlive = (pid) =>
+  existsSync(`/proc/${pid}`) && !readFileSync(`/proc/${pid}/stat`, 'utf8').includes(') Z ');
+
+for (const [where, launch] of Object.entries({ 'in a script': shell, 'on a terminal': onTerminal })) {
+  test(`--timeout ends everything that --during started, ${where}`, async (t) => {
+    const cwd = folderFor(t);
+    const command = '(sleep 60 & echo $! >pids); (trap "" TERM; exec sleep 60) & echo $! >>pids; wait';
+    const watch = launch(t, await serverFor(t), `exec swssctl watch --timeout 3s --during '${command}'`, {
+      cwd,
+    });
+    t.is((await watch.done).status, 124);
+    const pids = readFileSync(join(cwd, 'pids'), 'utf8').trim().split('\n');
+    t.is(pids.length, 2);
+    await until(() => !pids.some(isAlive), undefined, 5000);
+  });
+}
+
+test('on a terminal, the command of --during can still ask there', async (t) => {
+  const terminal = onTerminal(
+    t,
+    await serverFor(t),
+    `exec swssctl watch --timeout 1m --during 'echo Pass""word; read -r n </dev/tty; exit $n'`,
+  );
+  await terminal.sees('Password');
+  terminal.type('9\n');
+  t.is((await terminal.done).status, 9);
+});
+
+test.serial('--during with both streams in a stalled pipe still reads its subscription', async (t) => {
+  const [server, cwd] = [await serverFor(t), folderFor(t)];
+  const script = `mkfifo pager; exec 3<>pager; exec swssctl watch --markers --during 'touch started; exec sleep 60' >pager 2>&1`;
+  const watch = shell(t, server, script, { cwd });
+  await until(() => existsSync(join(cwd, 'started')));
+  await fill(server, 'T|', 100_000, { keys: 2000, value: 'x'.repeat(100) });
+  await until(
+    async () => (await server.swssctlClients()).every((line) => line.includes('omem=0 ')),
+    undefined,
+    10_000,
+  );
+  await until(() => !watch.child.kill());
+  t.true([143, 'SIGTERM'].includes(watch.child.exitCode ?? watch.child.signalCode));
+});
+
+test('under nohup a hang-up changes nothing, and on a terminal it ends the watch', async (t) => {
+  const server = await serverFor(t, ROWS);
+  const kept = shell(t, server, 'exec nohup swssctl watch');
+  await kept.sees('Ethernet0');
+  kept.child.kill('SIGHUP');
+  await server.db().hset('T|later', 'f', 1);
+  await kept.sees('later');
+  t.is((await kept.stop('SIGTERM')).status, 143);
+  const terminal = onTerminal(t, server, `exec swssctl watch --during 'kill -HUP $PPID; exec sleep 60'`);
+  t.is((await terminal.done).status, 129);
+});
+
+test('--where shows a change if the row met it before or after, and never turns a SET into a DEL', async (t) => {
+  const server = await serverFor(t, { 'P|a': { st: 'up' }, 'P|b': { st: 'down' }, 'P|c': { st: 'down' } });
+  const watch = await watching(t, server, ['--where', 'st=up']);
+  await server.db().multi().hset('P|a', 'st', 'down').hset('P|b', 'st', 'up').hset('P|c', 'other', 1).exec();
+  await watch.sees('"key":"b"');
+  await server.db().del('P|c', 'P|b');
+  t.deepEqual((await watch.stop()).ops, ['SET P|a', 'SYNCED', 'SET P|a', 'SET P|b', 'DEL P|b']);
 });
