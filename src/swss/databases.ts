@@ -4,7 +4,11 @@ import { isSeveral, type Scope } from '../model/scope.js';
 import { CallOrder } from '../support/call-order.js';
 import { InputError, reworded, ServerError, type SwssError } from '../support/errors.js';
 import { option } from '../support/option-names.js';
+import { startedAhead } from '../support/started.js';
 import type { Notice, Source, Store } from './source.js';
+
+/** Each holds no more than its first window of reads until its turn comes. */
+const STORES_AHEAD = 256;
 
 /** Some databases of some switches or files. Get them from `open`, and `close` them to let the process end. */
 export class Databases {
@@ -74,13 +78,17 @@ export class Databases {
     );
   }
 
-  /** @internal Reads each store in turn. Among several, one that fails does not stop the others, but fails the whole. */
+  /**
+   * @internal Gives what each store holds, store after store. Among several, one that fails does not stop the
+   * others, but fails the whole.
+   */
   async *fromEach<T>(read: (store: Store) => AsyncIterable<T>): AsyncGenerator<T> {
     const { stores, missed: unreached } = await (this.#stores ??= this.#resolve());
     const missed = [...unreached];
-    for (const store of stores) {
+    // Servers are asked side by side, so that their round trips overlap. A file would only fill the memory.
+    for (const [store, items] of startedAhead(stores, read, this.source.isSaved ? 0 : STORES_AHEAD)) {
       try {
-        yield* read(store);
+        yield* await items;
       } catch (error) {
         if (stores.length === 1 || !(error instanceof ServerError)) throw error;
         this.notice(`${error.text}; ${refLabel(store.ref)} is missing from the output`);

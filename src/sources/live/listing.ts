@@ -8,11 +8,8 @@ import { isFault } from '../../support/errors.js';
 import { wrongType } from '../../swss/source.js';
 import type { Keyspace } from './redis/connection.js';
 import { OTHER_TYPE } from './redis/read-script.js';
-import { batchSize, orOtherType, readRows, readTtls, readType, rowOf } from './redis/read.js';
+import { batchSize, orOtherType, readRows, readTtls, readType, readWindow, rowOf } from './redis/read.js';
 import { scanKeys } from './redis/scan.js';
-
-/** Batches that wait at the server while we format an earlier one. */
-const READS_AHEAD = 6;
 
 /** Pages of the selected keys, of any type. A page may be empty, and a key may come twice. */
 export async function* selectedKeys(
@@ -31,7 +28,7 @@ async function* distinct(pages: AsyncIterable<string[]>): AsyncGenerator<string[
   for await (const page of pages) yield page.filter((key) => seen.size < seen.add(key).size);
 }
 
-/** Maps batches of keys through `read`, with a few reads under way at once, in order. */
+/** Maps batches of keys through `read`, with as many reads under way as the link needs, in order. */
 export async function* readAhead<T>(
   { connection }: Keyspace,
   pages: AsyncIterable<readonly string[]> | Iterable<readonly string[]>,
@@ -43,7 +40,7 @@ export async function* readAhead<T>(
       const keys = page.slice(start, start + batchSize(connection));
       start += keys.length;
       reads.push(inBackground(read(keys)));
-      if (reads.length > READS_AHEAD) yield* reads.splice(0, 1);
+      while (reads.length > readWindow(connection)) yield* reads.splice(0, 1);
     }
   }
   yield* reads;

@@ -3,6 +3,8 @@ import type { Change } from '../../model/change.js';
 import type { DatabaseRef } from '../../model/database-ref.js';
 import type { Row } from '../../model/row.js';
 import type { Selector } from '../../model/selector.js';
+import { inBackground } from '../../support/async.js';
+import { started } from '../../support/started.js';
 import type { Store } from '../../swss/source.js';
 import type { StoreWriter } from '../../swss/store-writer.js';
 import { listRowKeys, listRows } from './listing.js';
@@ -13,6 +15,12 @@ import type { Instance } from './redis/instance.js';
 import { readRows, rowOf } from './redis/read.js';
 import { LiveWriter } from './write/live-writer.js';
 
+interface Opening {
+  /** Resolves once the greeting has been sent. Only for reads. */
+  readonly early: Promise<Keyspace>;
+  readonly ready: Promise<Keyspace>;
+}
+
 /** One database of a Redis server. */
 export class LiveStore implements Store {
   readonly ref: DatabaseRef;
@@ -20,7 +28,7 @@ export class LiveStore implements Store {
   readonly writer: StoreWriter;
   readonly channels: LiveChannels;
   readonly #signal: AbortSignal | undefined;
-  #opening: Promise<Keyspace> | undefined;
+  #opening: Opening | undefined;
 
   /** `signal` gives up connecting. */
   constructor(ref: DatabaseRef, instance: Instance, catalog: Catalog, signal: AbortSignal | undefined) {
@@ -33,43 +41,60 @@ export class LiveStore implements Store {
 
   /** An open connection with this database selected. One that has closed is replaced. */
   async keyspace(): Promise<Keyspace> {
-    const opening = (this.#opening ??= this.#open());
-    const keyspace = await opening;
-    if (keyspace.connection.isOpen) return keyspace;
-    if (this.#opening === opening) this.#opening = undefined;
-    return this.keyspace();
+    return this.#open().ready;
   }
 
-  async #open(): Promise<Keyspace> {
+  #open(): Opening {
+    if (this.#opening) return this.#opening;
+    const { id } = this.ref;
+    let onSent!: (connection: Connection) => void;
+    const sent = new Promise<Connection>((resolve) => (onSent = resolve));
+    const greeted = Connection.open(this.instance, 'client', this.#signal, { id, onSent });
+    const forget = (): void => (this.#opening = undefined);
+    greeted.then((connection) => connection.onClose(forget), forget);
+    const keyspaceOf = (opened: Promise<Connection>): Promise<Keyspace> =>
+      inBackground(opened.then((connection) => ({ connection, id })));
+    return (this.#opening = { early: keyspaceOf(Promise.race([sent, greeted])), ready: keyspaceOf(greeted) });
+  }
+
+  /** A first read travels with the greeting. If that route turns out to be closed, it runs again on the next. */
+  async #read<T>(read: (keyspace: Keyspace) => Promise<T>): Promise<T> {
+    const { early, ready } = this.#open();
+    const tried = await early;
     try {
-      const connection = await Connection.open(this.instance, 'client', this.#signal);
-      await connection.select(this.ref.id);
-      return { connection, id: this.ref.id };
+      // A read that has nothing to ask must not hide a failed greeting.
+      const [result] = await Promise.all([read(tried), ready]);
+      return result;
     } catch (error) {
-      this.#opening = undefined;
-      throw error;
+      const reached = await ready;
+      if (reached.connection === tried.connection) throw error;
+      return read(reached);
     }
   }
 
-  async *keys(selector: Selector): AsyncGenerator<string[]> {
-    yield* listRowKeys(await this.keyspace(), selector);
+  async *#readPages<T>(read: (keyspace: Keyspace) => AsyncGenerator<T>): AsyncGenerator<T> {
+    yield* await this.#read((keyspace) => started(read(keyspace)));
   }
 
-  async *list(selector: Selector, { withTtl = false } = {}): AsyncGenerator<Change[]> {
-    yield* listRows(await this.keyspace(), this.ref, selector, withTtl);
+  keys(selector: Selector): AsyncGenerator<string[]> {
+    return this.#readPages((keyspace) => listRowKeys(keyspace, selector));
+  }
+
+  list(selector: Selector, { withTtl = false } = {}): AsyncGenerator<Change[]> {
+    return this.#readPages((keyspace) => listRows(keyspace, this.ref, selector, withTtl));
   }
 
   async get(redisKey: string): Promise<Row | undefined> {
-    return rowOf((await readRows(await this.keyspace(), [redisKey]))[0]);
+    return rowOf((await this.#read((keyspace) => readRows(keyspace, [redisKey])))[0]);
   }
 
-  async pending(selector: Selector): Promise<Map<string, number>> {
-    return countPending(await this.keyspace(), this.ref, selector);
+  pending(selector: Selector): Promise<Map<string, number>> {
+    return this.#read((keyspace) => countPending(keyspace, this.ref, selector));
   }
 
   /** Closes the connection until it is next needed. */
   async disconnect(): Promise<void> {
     this.channels.disconnect();
-    (await this.#opening?.catch(() => {}))?.connection.close();
+    (await this.#opening?.ready.catch(() => {}))?.connection.close();
   }
 }

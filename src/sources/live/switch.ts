@@ -109,24 +109,33 @@ export class Switch {
   async #existing(databases: readonly LiveStore[], leftOut: LeftOut): Promise<LiveStore[]> {
     const existing = new Set<LiveStore>();
     const failures: [LiveStore[], ServerError][] = [];
-    for (const [instance, group] of groupBy(databases, (database) => database.instance)) {
-      try {
-        const connection = await Connection.open(instance, 'probe', this.#options.signal);
-        const probes = await Promise.allSettled(group.map(({ ref }) => connection.call('SELECT', ref.id)));
-        connection.close();
-        for (const [i, probe] of probes.entries()) {
-          if (probe.status === 'fulfilled' || !isFault(probe.reason, 'refused')) existing.add(group[i]);
-        }
-      } catch (error) {
-        if (!isFault(error, 'unreachable')) throw error;
-        failures.push([group, error]);
-      }
+    const groups = [...groupBy(databases, (database) => database.instance)];
+    const probes = await Promise.allSettled(groups.map(([instance, group]) => this.#probe(instance, group)));
+    for (const [i, probe] of probes.entries()) {
+      if (probe.status === 'fulfilled') for (const database of probe.value) existing.add(database);
+      else if (isFault(probe.reason, 'unreachable')) failures.push([groups[i][1], probe.reason]);
+      else throw probe.reason;
     }
     if (existing.size === 0)
       throw failures[0]?.[1] ?? new ServerError('refused', 'the server has none of the listed databases');
     for (const [group, error] of failures)
       leftOut(`${error.text}; skipping ${group.map(({ ref }) => ref.db).join(', ')}`, error);
     return databases.filter((database) => existing.has(database));
+  }
+
+  /** Those of its databases that the server has. */
+  async #probe(instance: Instance, databases: readonly LiveStore[]): Promise<LiveStore[]> {
+    let selecting!: Promise<PromiseSettledResult<unknown>[]>;
+    const connection = await Connection.open(instance, 'probe', this.#options.signal, {
+      onSent(early) {
+        selecting = Promise.allSettled(databases.map(({ ref }) => early.call('SELECT', ref.id)));
+      },
+    });
+    const selects = await selecting;
+    connection.close();
+    return databases.filter(
+      (_, i) => selects[i].status === 'fulfilled' || !isFault(selects[i].reason, 'refused'),
+    );
   }
 
   #storeFor(entry: LiveEntry, namespace: string, catalog: LiveCatalog): LiveStore {

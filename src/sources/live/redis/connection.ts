@@ -4,13 +4,24 @@ import { toBuffer } from '../../../support/bytes.js';
 import { isFault, messageOf, reworded, ServerError } from '../../../support/errors.js';
 import { option } from '../../../support/option-names.js';
 import { createClient } from './client.js';
-import { ClusterError, connectFailure, replyFailure, unlessDenied } from './failures.js';
+import { ClusterError, connectFailure, replyFailure } from './failures.js';
 import type { Instance, Route } from './instance.js';
 
 export type Argument = string | number | Buffer;
 
 /** A server that sends nothing for this long while a reply is due counts as frozen. */
 const DEADLINE_SECONDS = 5;
+const DISTANT_MS = 5;
+
+export interface Greeting {
+  /** The database to select. */
+  readonly id?: number;
+  /**
+   * Gets each connection whose greeting is on its way, so that reads can travel with it. They fail if the
+   * greeting does. Never write here: the database is not yet known to be the right one.
+   */
+  readonly onSent?: (connection: Connection) => void;
+}
 
 /** One connection. It never reconnects and never sends a command twice; once it fails, it stays failed. */
 export class Connection {
@@ -22,7 +33,9 @@ export class Connection {
   readonly #client: Redis;
   readonly #watchdog: NodeJS.Timeout;
   readonly #failureListeners: ((error: ServerError) => void)[] = [];
+  readonly #closeListeners: (() => void)[] = [];
   #failure: ServerError | undefined;
+  #greeting: Promise<void> | undefined;
   #socketError: unknown;
   #selected = 0;
   #waiting = 0;
@@ -40,8 +53,13 @@ export class Connection {
     this.#watchdog = setInterval(() => this.#checkProgress(), 1000).unref();
   }
 
-  /** Tries each route in turn. `role` ends the name that CLIENT LIST shows. */
-  static async open(instance: Instance, role: string, signal?: AbortSignal): Promise<Connection> {
+  /** Tries each route in turn, at one round trip each. `role` ends the name that CLIENT LIST shows. */
+  static async open(
+    instance: Instance,
+    role: string,
+    signal?: AbortSignal,
+    greeting: Greeting = {},
+  ): Promise<Connection> {
     const reasons: string[] = [];
     for (const route of instance.routes) {
       const address = await route.open();
@@ -50,7 +68,7 @@ export class Connection {
       const close = (): void => connection.close();
       signal?.addEventListener('abort', close);
       try {
-        await connection.#greet(instance, role, route);
+        await connection.#connect(instance, role, route, greeting);
         return connection;
       } catch (error) {
         close();
@@ -67,24 +85,37 @@ export class Connection {
     );
   }
 
-  async #greet({ user, password }: Instance, role: string, route: Route): Promise<void> {
+  async #connect(instance: Instance, role: string, route: Route, { id, onSent }: Greeting): Promise<void> {
     try {
       await this.#awaitReply('connect', this.#client.connect());
-      if (user !== undefined || password !== undefined) await this.#login(user, password ?? '');
-      // A cluster node refuses any database but 0, and asking needs no right that a reader may lack.
-      const [, probe, reset] = await Promise.allSettled([
-        this.call('CLIENT', 'SETNAME', `swssctl-${role}`),
-        unlessDenied(this.call('SELECT', 1)),
-        unlessDenied(this.call('SELECT', 0)),
-      ]);
-      if (probe.status === 'rejected' && probe.reason instanceof ClusterError) throw probe.reason;
-      if (reset.status === 'rejected') throw reset.reason;
-      if (probe.status === 'fulfilled' && probe.value && !reset.value) this.#selected = 1;
+      this.#greeting = this.#greet(instance, role, id);
+      onSent?.(this);
+      await this.#greeting;
+      this.#greeting = undefined;
     } catch (error) {
       if (!isFault(error, 'lost') || this.#silentSeconds >= DEADLINE_SECONDS) throw error;
       const reason = (await route.explainClose?.()) ?? this.#socketError;
       throw connectFailure(this.label, reason);
     }
+  }
+
+  /** Sends everything before it waits for anything. */
+  async #greet({ user, password }: Instance, role: string, id: number | undefined): Promise<void> {
+    this.#selected = id ?? 0;
+    const [login, , probe, selected] = await Promise.allSettled([
+      (user !== undefined || password !== undefined) && this.#login(user, password ?? ''),
+      this.call('CLIENT', 'SETNAME', `swssctl-${role}`),
+      // A cluster node refuses any database but 0, and asking needs no right that a reader may lack.
+      this.call('SELECT', 1),
+      this.#awaitReply(`SELECT ${this.#selected}`, this.#client.callBuffer('SELECT', this.#selected)),
+    ]);
+    if (login.status === 'rejected') throw login.reason;
+    if (probe.status === 'rejected' && probe.reason instanceof ClusterError) throw probe.reason;
+    if (selected.status === 'fulfilled') return;
+    // A user who may not select can still use the database that the connection is in.
+    this.#selected = probe.status === 'fulfilled' ? 1 : 0;
+    if (!isFault(selected.reason, 'denied') || (id !== undefined && id !== this.#selected))
+      throw withDatabaseAdvice(selected.reason);
   }
 
   async #login(user: string | undefined, password: string): Promise<void> {
@@ -106,7 +137,10 @@ export class Connection {
     const exact = args.map((arg) => (typeof arg === 'string' && !arg.isWellFormed() ? toBuffer(arg) : arg));
     // ioredis knows its subscription commands by their lower-case names only.
     const name = command.endsWith('SUBSCRIBE') ? command.toLowerCase() : command;
-    return this.#awaitReply(command, this.#client.callBuffer(name, exact) as Promise<Reply>);
+    const reply = this.#awaitReply(command, this.#client.callBuffer(name, exact) as Promise<Reply>);
+    if (!this.#greeting) return reply;
+    void inBackground(reply);
+    return this.#greeting.then(() => reply);
   }
 
   /** A failed SELECT fails the connection, so no reply from the wrong database is ever used. */
@@ -115,12 +149,7 @@ export class Connection {
     this.#selected = id;
     const reply = this.#client.callBuffer('SELECT', id).catch((error: unknown) => {
       if (!isErrorReply(error)) throw error;
-      const failure = replyFailure(this.label, `SELECT ${id}`, error.message);
-      this.fail(
-        failure.fault === 'refused'
-          ? reworded(failure, (text) => `${text}; check ${option('db')} and ${option('dbConfig')}`)
-          : failure,
-      );
+      this.fail(withDatabaseAdvice(replyFailure(this.label, `SELECT ${id}`, error.message)));
     });
     await this.#awaitReply('SELECT', reply);
   }
@@ -136,12 +165,12 @@ export class Connection {
     const sent = performance.now();
     try {
       const reply = await pending;
-      if (command !== 'connect') this.roundTripMs = Math.min(this.roundTripMs, performance.now() - sent);
       if (!this.#failure) return reply;
     } catch (error) {
       if (isErrorReply(error) && !this.#failure) throw replyFailure(this.label, command, error.message);
     } finally {
       this.#waiting--;
+      if (command !== 'connect') this.roundTripMs = Math.min(this.roundTripMs, performance.now() - sent);
     }
     throw this.#lose();
   }
@@ -163,6 +192,11 @@ export class Connection {
     return this.fail(new ServerError('lost', `the connection to ${this.label} was lost`));
   }
 
+  /** Whether a round trip is known to cost more than the server's work on a read. */
+  get isDistant(): boolean {
+    return this.roundTripMs > DISTANT_MS && this.roundTripMs < Infinity;
+  }
+
   get isOpen(): boolean {
     return !this.#failure;
   }
@@ -170,6 +204,12 @@ export class Connection {
   onFailure(listener: (error: ServerError) => void): void {
     if (this.#failure) listener(this.#failure);
     else this.#failureListeners.push(listener);
+  }
+
+  /** Unlike `onFailure`, it also hears of `close`. */
+  onClose(listener: () => void): void {
+    if (this.#failure) listener();
+    else this.#closeListeners.push(listener);
   }
 
   /** `pattern` is absent for a plain subscription, and `message` is null for the flush signal. */
@@ -185,6 +225,7 @@ export class Connection {
     clearInterval(this.#watchdog);
     if (this.#client.stream) this.#client.stream.destroy();
     else this.#client.disconnect();
+    for (const listener of this.#closeListeners) listener();
     for (const listener of this.#failureListeners) listener(error);
     return error;
   }
@@ -193,6 +234,11 @@ export class Connection {
     this.#failureListeners.length = 0;
     this.fail(new ServerError('lost', `the connection to ${this.label} is closed`));
   }
+}
+
+function withDatabaseAdvice<Failure>(failure: Failure): Failure | ServerError {
+  if (!isFault(failure, 'refused')) return failure;
+  return reworded(failure, (text) => `${text}; check ${option('db')} and ${option('dbConfig')}`);
 }
 
 function isErrorReply(error: unknown): error is Error {

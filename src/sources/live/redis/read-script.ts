@@ -11,7 +11,7 @@ export type ScriptReading = Row | typeof ABSENT | typeof OTHER_TYPE | typeof TOO
 /** A hash with more fields, such as VIDTORID, is left to be read in pages. */
 export const MAX_FIELDS = 2000;
 /** The script stops after this many bytes, with each field's overhead counted in: about 2 ms. */
-const BUDGET = 300_000;
+export const BUDGET = 300_000;
 const FIELD_OVERHEAD = 64;
 
 /** Leads the values of a row that has the names of the one before it, which halves a reply. */
@@ -56,10 +56,10 @@ for i = 1, #keys do
     if spent > ${BUDGET} then break end
   end
 end
-return {n, ARGV[2] == 'json' and cjson.encode(reply) or table.concat(reply, '\\0')}`;
+return {n, ARGV[2] == 'json' and cjson.encode(reply) or table.concat(reply, '\\0'), spent}`;
 
 export type Framing = 'nul' | 'json';
-export type ScriptReply = [length: number, strings: Buffer];
+export type ScriptReply = [length: number, strings: Buffer, spent: number];
 
 /** A reading for each key that the script got to, or undefined if a NUL in the data broke the framing. */
 export function parseReply([length, strings]: ScriptReply, framing: Framing): ScriptReading[] | undefined {

@@ -1,10 +1,13 @@
 import { fromBytes } from '../../../support/bytes.js';
+import { inChunks } from '../../../support/collections.js';
 import { ServerError } from '../../../support/errors.js';
 import { fromMap, type Row } from '../../../model/row.js';
 import type { Connection, Keyspace } from './connection.js';
 import { unlessDenied } from './failures.js';
+import { paceOf } from './read-pace.js';
 import {
   ABSENT,
+  BUDGET,
   MAX_FIELDS,
   OTHER_TYPE,
   parseReply,
@@ -16,15 +19,16 @@ import {
 import { scanFields } from './scan.js';
 import { toScriptData } from './script-data.js';
 
-/** Keys to a script. Redis sends a client 64 KB at a turn, so larger replies would queue behind later reads. */
-const MAX_BATCH = 250;
-const FIRST_BATCH = 128;
-const batchSizes = new WeakMap<Connection, number>();
 const nulSeen = new WeakSet<Connection>();
 
 /** How many keys one script can take, as learned from the rows read so far. Wide rows make it small. */
 export function batchSize(connection: Connection): number {
-  return batchSizes.get(connection) ?? FIRST_BATCH;
+  return paceOf(connection).batchSize;
+}
+
+/** How many batches should be under way at once. It follows the link, so ask before each read. */
+export function readWindow(connection: Connection): number {
+  return paceOf(connection).window;
 }
 
 export type Reading = Exclude<ScriptReading, typeof TOO_WIDE>;
@@ -40,22 +44,28 @@ export function rowOf(reading: Reading): Row | undefined {
 
 /** What each key holds. Only an empty reply or WRONGTYPE means no row: any other failure is thrown. */
 export async function readRows(keyspace: Keyspace, keys: readonly string[]): Promise<Reading[]> {
-  const readings: Reading[] = [];
-  const { connection } = keyspace;
+  const pace = paceOf(keyspace.connection);
+  const readings = keys.length > 0 ? await readBatch(keyspace, keys.slice(0, pace.batchSize)) : [];
   while (readings.length < keys.length) {
-    const size = batchSize(connection);
-    const batch = keys.slice(readings.length, readings.length + size);
-    const first =
-      (await readByScript(keyspace, batch)) ??
-      (await Promise.all(batch.map((key) => orOtherType(readPlainly(keyspace, key)))));
-    if (first.length < batch.length) batchSizes.set(connection, first.length);
-    else if (batch.length === size) batchSizes.set(connection, Math.min(MAX_BATCH, Math.ceil(size * 1.5)));
-    for (const reading of first) {
-      readings.push(
-        reading === TOO_WIDE ? await orOtherType(readInPages(keyspace, keys[readings.length])) : reading,
-      );
-    }
+    const rest = keys.slice(readings.length, readings.length + pace.batchSize * pace.room);
+    const parts = Array.from(inChunks(rest, pace.batchSize), (batch) => readRows(keyspace, batch));
+    for (const part of await Promise.all(parts)) readings.push(...part);
   }
+  return readings;
+}
+
+/** Readings for the first of the keys: as many as one script gets to. */
+async function readBatch(keyspace: Keyspace, keys: readonly string[]): Promise<Reading[]> {
+  const first = await paceOf(keyspace.connection).run(
+    async () =>
+      (await readByScript(keyspace, keys)) ??
+      Promise.all(keys.map((key) => orOtherType(readPlainly(keyspace, key)))),
+  );
+  const readings: Reading[] = [];
+  for (const reading of first)
+    readings.push(
+      reading === TOO_WIDE ? await orOtherType(readInPages(keyspace, keys[readings.length])) : reading,
+    );
   return readings;
 }
 
@@ -63,8 +73,12 @@ export async function readRows(keyspace: Keyspace, keys: readonly string[]): Pro
 async function readByScript(keyspace: Keyspace, keys: readonly string[]): Promise<ScriptReading[] | undefined> {
   const framing = nulSeen.has(keyspace.connection) ? 'json' : 'nul';
   const reply = await runScript<ScriptReply>(keyspace, READ_SCRIPT, keys, framing);
-  const readings = reply && parseReply(reply, framing);
-  if (!reply || readings) return readings;
+  if (!reply) return undefined;
+  const readings = parseReply(reply, framing);
+  if (readings) {
+    paceOf(keyspace.connection).learnSize(readings.length, reply[2] / BUDGET);
+    return readings;
+  }
   if (framing === 'json') throw new Error('the read script gave a reply of the wrong length');
   nulSeen.add(keyspace.connection);
   return readByScript(keyspace, keys);
