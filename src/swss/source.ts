@@ -48,12 +48,40 @@ export interface FollowOptions {
   readonly leftOut: LeftOut;
 }
 
+/** What one row may have been at a moment. */
+export interface RowAtMoment {
+  /** Only tells which row is meant. */
+  readonly name: Change;
+  /** It was one of these: no row, a row with at least the fields that were asked for, or a row with any fields. */
+  readonly states: readonly (undefined | Row | 'unknown')[];
+}
+
+/** The selected rows at one moment of each server. */
+export interface Moment {
+  /** The items that were waiting for `next`, which will not give them. */
+  readonly items: readonly StreamItem[];
+  /** Every other row was as the stream has it after `items`. */
+  readonly rows: readonly RowAtMoment[];
+}
+
 /** The changes of any number of stores as one ordered timeline. */
 export interface Feed {
   /** The next items, or undefined once the feed has ended. */
   next(): Promise<readonly StreamItem[] | undefined>;
   /** Resolves once no later write can be missed. */
   subscribed(): Promise<void>;
+  /**
+   * Live only. Resolves once everything written before the call is waiting for `next`, or the feed has
+   * ended. It waits through resyncs and reconnections.
+   */
+  catchUp?(): Promise<void>;
+  /**
+   * Live only, for when a selector's `matches` has changed its mind. Lists again with no GAP. Rows that now
+   * match come as a resync, and rows that exist but no longer match are forgotten without a DEL.
+   */
+  relist?(): void;
+  /** Live only, and not while `next` is waiting. Undefined if no moment can be vouched for just now. */
+  moment?(storedFields: readonly string[]): Promise<Moment | undefined>;
   /**
    * Ends the feed after what is pending, and says whether that was everything written until now.
    * A resync or a reconnection gets `patienceMs`; a first listing is cut short.

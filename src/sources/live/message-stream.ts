@@ -1,24 +1,27 @@
 import type { Message } from '../../model/message.js';
+import { inBackground } from '../../support/async.js';
 import { fromBytes } from '../../support/bytes.js';
 import { ConditionVariable } from '../../support/condition-variable.js';
 import { messageOf } from '../../support/errors.js';
 import { counted } from '../../support/wording.js';
 import type { MessageFeed, SubscriptionOptions } from '../../swss/channels.js';
 import { keepTrying } from './reconnect.js';
-import type { Connection } from './redis/connection.js';
+import { Connection } from './redis/connection.js';
 import type { Instance } from './redis/instance.js';
-import { openSubscriber, unsubscribe } from './redis/subscription.js';
+import { Subscriber } from './redis/subscription.js';
 
 /** Messages cannot be merged as changes can, so a reader this far behind loses the newest ones. */
 const MAX_BACKLOG_BYTES = 32 * 1024 * 1024;
 const MESSAGE_OVERHEAD = 200;
+/** Nothing makes up for dropped messages, so they are waited for longer than events. */
+const MAX_LAG_MS = 3000;
 
 /** The messages of some channels or patterns, across reconnections. */
 export class MessageStream implements MessageFeed {
   readonly #options: SubscriptionOptions;
   readonly #wakeup = new ConditionVariable();
   readonly #closed = new AbortController();
-  #connection: Connection | undefined;
+  #subscriber: Subscriber | undefined;
   #backlog: Message[] = [];
   #backlogBytes = 0;
   #dropped = 0;
@@ -43,18 +46,29 @@ export class MessageStream implements MessageFeed {
 
   async #listen(instance: Instance, recovered: () => void): Promise<void> {
     const { names, asPatterns, notice } = this.#options;
-    const connection = await openSubscriber(instance, this.#closed.signal);
-    this.#connection = connection;
-    connection.onMessage((channel, message, pattern) => message && this.#receive(channel, message, pattern));
+    const { signal } = this.#closed;
+    let inspecting: Promise<Connection> | undefined;
+    const inspector = (): Promise<Connection> => (inspecting ??= Connection.open(instance, 'reader', signal));
+    const subscriber = await Subscriber.open(instance, { signal, maxLagMs: MAX_LAG_MS, inspector });
+    const { connection } = subscriber;
+    this.#subscriber = subscriber;
+    subscriber.onMessage((channel, message, pattern) => message && this.#receive(channel, message, pattern));
     try {
       await connection.callWith(asPatterns ? 'PSUBSCRIBE' : 'SUBSCRIBE', [...new Set(names)]);
       if (this.#everSubscribed) notice('subscribed again');
       this.#everSubscribed = true;
       recovered();
       this.#wakeup.notifyAll();
-      await new Promise((_, reject) => connection.onFailure(reject));
+      let failure: Error | undefined;
+      connection.onFailure((error) => {
+        failure = error;
+        this.#wakeup.notifyAll();
+      });
+      await this.#wakeup.until(() => failure !== undefined, signal);
+      throw failure;
     } finally {
-      connection.close();
+      subscriber.close();
+      if (inspecting) void inBackground(inspecting.then((opened) => opened.close()));
     }
   }
 
@@ -90,10 +104,9 @@ export class MessageStream implements MessageFeed {
 
   /** Unsubscribes. Notices that were already on their way can still be read. */
   async close(): Promise<void> {
-    const connection = this.#connection;
-    this.#connection = undefined;
-    if (connection?.isOpen)
-      await unsubscribe(connection, this.#options.asPatterns ? 'PUNSUBSCRIBE' : 'UNSUBSCRIBE');
+    const subscriber = this.#subscriber;
+    this.#subscriber = undefined;
+    await subscriber?.unsubscribe(this.#options.asPatterns ? 'PUNSUBSCRIBE' : 'UNSUBSCRIBE');
     this.#closed.abort();
     this.#wakeup.notifyAll();
   }

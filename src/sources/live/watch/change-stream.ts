@@ -1,9 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import type { Marker, StreamItem } from '../../../model/change.js';
+import { inBackground, within } from '../../../support/async.js';
 import { groupBy } from '../../../support/collections.js';
 import { ConditionVariable } from '../../../support/condition-variable.js';
 import { InputError, isFault, ServerError } from '../../../support/errors.js';
-import type { Feed, FollowOptions } from '../../../swss/source.js';
+import type { Feed, FollowOptions, Moment } from '../../../swss/source.js';
 import type { LiveStore } from '../live-store.js';
 import { keepTrying } from '../reconnect.js';
 import { type Followed, ServerWatch, type WatchSink } from './server-watch.js';
@@ -17,7 +18,7 @@ export interface FollowedSwitch {
   resolve(): Promise<Followed[]>;
 }
 
-interface SourceState {
+interface SwitchState {
   readonly host: string | undefined;
   watches: ServerWatch[];
   marker: Marker['marker'] | undefined;
@@ -30,25 +31,26 @@ export class ChangeStream implements Feed {
   readonly #options: FollowOptions;
   readonly #wakeup = new ConditionVariable();
   readonly #closed = new AbortController();
-  readonly #sources: SourceState[];
+  readonly #switches: SwitchState[];
   #items: StreamItem[] = [];
   #failure: Error | undefined;
-  #finishing = false;
+  /** How many callers need reads to go on although the reader is behind. */
+  #urgent = 0;
 
-  constructor(sources: readonly FollowedSwitch[], options: FollowOptions) {
+  constructor(switches: readonly FollowedSwitch[], options: FollowOptions) {
     setMaxListeners(0, this.#closed.signal);
     this.#options = options;
-    this.#sources = sources.map(({ host }) => ({
+    this.#switches = switches.map(({ host }) => ({
       host,
       watches: [],
       marker: undefined,
       unreachable: false,
       abandoned: false,
     }));
-    for (const [i, source] of sources.entries()) void this.#follow(source, this.#sources[i]);
+    for (const [i, device] of switches.entries()) void this.#follow(device, this.#switches[i]);
   }
 
-  async #follow(source: FollowedSwitch, state: SourceState): Promise<void> {
+  async #follow(device: FollowedSwitch, state: SwitchState): Promise<void> {
     const { signal } = this.#closed;
     const sink = this.#sinkFor(state);
     try {
@@ -58,7 +60,7 @@ export class ChangeStream implements Feed {
         sink.notice(`${error.text}; retrying`);
         sink.gap();
       };
-      const selections = await keepTrying(() => source.resolve(), { signal, onFailure });
+      const selections = await keepTrying(() => device.resolve(), { signal, onFailure });
       const byInstance = groupBy(selections, ({ store }) => store.instance);
       state.watches = Array.from(
         byInstance,
@@ -76,18 +78,18 @@ export class ChangeStream implements Feed {
   }
 
   get #isHopeless(): boolean {
-    if (this.#sources.every(({ abandoned }) => abandoned)) return true;
-    return !this.started && this.#sources.every(({ abandoned, unreachable }) => abandoned || unreachable);
+    if (this.#switches.every(({ abandoned }) => abandoned)) return true;
+    return !this.started && this.#switches.every(({ abandoned, unreachable }) => abandoned || unreachable);
   }
 
-  #sinkFor(state: SourceState): WatchSink {
+  #sinkFor(state: SwitchState): WatchSink {
     const mark = (marker: Marker['marker']): void => {
       if (state.marker !== marker) this.#items.push({ marker, host: state.host });
       state.marker = marker;
     };
     return {
       wakeup: this.#wakeup,
-      hasRoom: () => this.#finishing || this.#items.length < ROOM,
+      hasRoom: () => this.#urgent > 0 || this.#items.length < ROOM,
       changes: (changes) => {
         for (const change of changes) this.#items.push(change);
         this.#wakeup.notifyAll();
@@ -106,7 +108,7 @@ export class ChangeStream implements Feed {
       },
       unreachable: (error) => {
         state.unreachable = true;
-        if (this.#sources.length === 1 || this.#isHopeless) throw error;
+        if (this.#switches.length === 1 || this.#isHopeless) throw error;
       },
     };
   }
@@ -122,19 +124,17 @@ export class ChangeStream implements Feed {
   }
 
   get #watches(): ServerWatch[] {
-    return this.#sources.flatMap(({ watches }) => watches);
+    return this.#switches.flatMap(({ watches }) => watches);
   }
 
-  /** Whether a switch has failed in a way that retrying cannot cure. */
   get abandoned(): boolean {
-    return this.#sources.some(({ abandoned }) => abandoned);
+    return this.#switches.some(({ abandoned }) => abandoned);
   }
 
-  /** Whether a switch was given up, or never listed. */
   get missedSome(): boolean {
     return (
       this.abandoned ||
-      this.#sources.some(({ unreachable, watches }) => unreachable && !watches.some(({ primed }) => primed))
+      this.#switches.some(({ unreachable, watches }) => unreachable && !watches.some(({ primed }) => primed))
     );
   }
 
@@ -142,67 +142,85 @@ export class ChangeStream implements Feed {
     return this.#watches.flatMap(({ stores }) => stores);
   }
 
-  /** Whether no selected row is known to exist. */
   get isEmpty(): boolean {
     return this.#watches.every(({ isEmpty }) => isEmpty);
   }
 
-  /** Whether any server has ever been subscribed to. */
   get started(): boolean {
     return this.#watches.some(({ started }) => started);
   }
 
-  /** Resolves once every server has been subscribed to. */
   async subscribed(): Promise<void> {
-    const isSubscribed = ({ watches }: SourceState): boolean =>
+    const isSubscribed = ({ watches }: SwitchState): boolean =>
       watches.length > 0 && watches.every(({ started }) => started);
-    await this.#wakeup.until(() => this.#ended || this.#sources.every(isSubscribed));
+    await this.#wakeup.until(() => this.#ended || this.#switches.every(isSubscribed));
     if (this.#failure) throw this.#failure;
   }
 
   async next(): Promise<StreamItem[] | undefined> {
     await this.#wakeup.until(() => this.#items.length > 0 || this.#ended);
-    const items = this.#items;
-    this.#items = [];
-    this.#wakeup.notifyAll();
+    const items = this.#takeItems();
     if (items.length > 0) return items;
     if (this.#failure) throw this.#failure;
     return undefined;
   }
 
-  /**
-   * Ends the stream after what is pending, and says whether that was everything written until now.
-   * A resync or a reconnection gets `patienceMs`; a first listing is cut short.
-   */
-  async finish(patienceMs: number): Promise<boolean> {
-    this.#finishing = true;
+  #takeItems(): StreamItem[] {
+    const items = this.#items;
+    this.#items = [];
     this.#wakeup.notifyAll();
-    const watches = this.#watches.filter(({ primed }) => primed);
-    let caughtUp = 0;
-    for (const watch of watches) {
-      void this.#catchUp(watch).then(() => {
-        caughtUp++;
-        this.#wakeup.notifyAll();
-      });
-    }
-    await this.#wakeup.within(patienceMs, () => this.#ended || caughtUp === watches.length);
-    const complete = !this.#ended && caughtUp === watches.length;
-    await Promise.allSettled(this.#watches.map(async ({ session }) => session?.drain()));
-    this.#closed.abort();
-    this.#wakeup.notifyAll();
-    return complete;
+    return items;
   }
 
-  async #catchUp(watch: ServerWatch): Promise<void> {
-    for (let failed: unknown; !this.#ended; ) {
-      await this.#wakeup.until(() => this.#ended || (watch.session !== undefined && watch.session !== failed));
-      const { session } = watch;
-      try {
-        return await session?.catchUp();
-      } catch {
-        failed = session;
+  async #urgently<T>(work: () => Promise<T>): Promise<T> {
+    this.#urgent++;
+    this.#wakeup.notifyAll();
+    return work().finally(() => this.#urgent--);
+  }
+
+  async catchUp(): Promise<void> {
+    const { signal } = this.#closed;
+    const ofSwitch = async (state: SwitchState): Promise<void> => {
+      await this.#wakeup.until(() => state.watches.length > 0 || state.abandoned, signal);
+      let behind = state.watches.length;
+      for (const watch of state.watches) {
+        void inBackground(
+          watch.catchUp(signal).then(() => {
+            behind--;
+            this.#wakeup.notifyAll();
+          }),
+        );
       }
-    }
+      await this.#wakeup.until(() => behind === 0 || state.abandoned, signal);
+    };
+    await this.#urgently(() => Promise.allSettled(this.#switches.map(ofSwitch)));
+  }
+
+  relist(): void {
+    for (const watch of this.#watches) watch.relist();
+  }
+
+  async moment(fields: readonly string[]): Promise<Moment | undefined> {
+    await this.subscribed();
+    const found = await this.#urgently(() =>
+      Promise.all(this.#watches.map((watch) => watch.findMoment(fields))),
+    );
+    const rows = found.map((differences) => differences?.());
+    if (this.#ended || !rows.every((some) => some !== undefined)) return undefined;
+    return { items: this.#takeItems(), rows: rows.flat() };
+  }
+
+  async finish(patienceMs: number): Promise<boolean> {
+    const { signal } = this.#closed;
+    return this.#urgently(async () => {
+      const catching = this.#watches.filter(({ primed }) => primed).map((watch) => watch.catchUp(signal));
+      const caughtUp = await within(Math.max(patienceMs, 1), Promise.allSettled(catching));
+      const complete = !this.#ended && caughtUp !== undefined;
+      await Promise.allSettled(this.#watches.map((watch) => watch.drain()));
+      this.#closed.abort();
+      this.#wakeup.notifyAll();
+      return complete;
+    });
   }
 
   /** Ends the stream at once. Its sockets are closed before this returns. */

@@ -1,22 +1,12 @@
+import { inBackground } from '../../../support/async.js';
 import { reworded, ServerError } from '../../../support/errors.js';
 import { option } from '../../../support/option-names.js';
 import { shellWord } from '../../../support/wording.js';
 import type { Connection } from '../redis/connection.js';
 import { unlessDenied } from '../redis/failures.js';
 import { addFlags, missingFlags, readFlags } from '../redis/notifications.js';
-
-/**
- * - `resync`: rows changed, or may have, with no event.
- * - `rescan`: the settings were touched, and notifications might have been off for a moment.
- */
-export type Finding = { readonly action: 'resync'; readonly reason: string } | { readonly action: 'rescan' };
-
-export interface Abilities {
-  /** Keyspace events could be subscribed to. */
-  readonly subscribed: boolean;
-  /** The server signals each flush. */
-  readonly tracking: boolean;
-}
+import type { Abilities } from '../redis/subscription.js';
+import type { Finding } from './watched-server.js';
 
 /** Commands that change rows with no event. The last three have events from Redis 6. */
 const SILENT_WITHOUT_TRACKING = [
@@ -32,56 +22,77 @@ const SILENT_WITHOUT_TRACKING = [
 
 interface Counters {
   readonly polls: number;
-  readonly wipes: number;
+  readonly swaps: number;
+  readonly untrackedWipes: number;
   readonly configs: number;
+  readonly readingMs: number;
 }
 
 /** Looks for what keyspace events never report: flushes, swaps, and notifications being turned off. */
 export class Monitor {
   readonly #connection: Connection;
-  readonly #abilities: Abilities;
+  #abilities: Abilities = { subscribed: false, tracking: false };
   #counters: Counters | undefined;
   #flags: string | undefined;
   #isReplica = false;
+  #lastCheck: Promise<unknown> = Promise.resolve();
 
-  constructor(connection: Connection, abilities: Abilities) {
+  constructor(connection: Connection) {
     this.#connection = connection;
-    this.#abilities = abilities;
   }
 
   /** Takes the first readings. Must come before the listing that they vouch for. */
-  async start(): Promise<void> {
-    this.#counters = await this.#readCounters();
-    await this.#readSettings();
+  async start(abilities: Promise<Abilities> | Abilities): Promise<void> {
+    [this.#abilities, this.#counters] = await Promise.all([
+      abilities,
+      this.#readCounters(),
+      this.#readSettings(),
+    ]);
   }
 
-  async check(): Promise<Finding | undefined> {
+  get readingMs(): number {
+    return this.#counters?.readingMs ?? 0;
+  }
+
+  /** Checks may overlap. They end in order, so that none ends before an earlier one's finding is known. */
+  check(): Promise<Finding | undefined> {
+    const counters = inBackground(this.#readCounters());
+    const finding = this.#lastCheck.then(async () => this.#compare(await counters));
+    this.#lastCheck = finding.catch(() => {});
+    return finding;
+  }
+
+  async #compare(now: Counters | undefined): Promise<Finding | undefined> {
     const last = this.#counters;
     const wasRescanning = this.needsRescans;
-    const now = await this.#readCounters();
     this.#counters = now;
     // Our own last INFO must have been counted. If not, the counters were reset and may hide anything.
     const reset = last && now && now.polls <= last.polls;
-    const wiped = last && now && now.wipes !== last.wipes;
+    const wiped =
+      last &&
+      now &&
+      (now.swaps !== last.swaps || (!this.#abilities.tracking && now.untrackedWipes !== last.untrackedWipes));
     const reconfigured = last && now && now.configs !== last.configs;
-    if (reset || wiped || reconfigured || !last || !now || this.#flags === undefined)
-      await this.#readSettings();
-    if (reset) return { action: 'resync', reason: "the server's statistics were reset" };
+    const [, after] = await Promise.all([
+      (reset || wiped || reconfigured || !last || !now || this.#flags === undefined) && this.#readSettings(),
+      reconfigured ? this.#readCounters() : undefined,
+    ]);
+    if (reset) return { kind: 'resync', reason: "the server's statistics were reset" };
     if (wiped)
-      return { action: 'resync', reason: 'a command such as FLUSHDB or SWAPDB ran, which sends no events' };
-    if (wasRescanning !== this.needsRescans)
-      return { action: 'resync', reason: "the server's settings changed" };
-    return reconfigured ? { action: 'rescan' } : undefined;
+      return { kind: 'resync', reason: 'a command such as FLUSHDB or SWAPDB ran, which sends no events' };
+    if (wasRescanning !== this.needsRescans) return { kind: 'resync', reason: "the server's settings changed" };
+    // Turning notifications off and on again takes two CONFIG calls, so a single one hid nothing.
+    return reconfigured && after?.configs !== last.configs + 1 ? { kind: 'doubt' } : undefined;
   }
 
   async #readSettings(): Promise<void> {
     const connection = this.#connection;
     // Before Redis 7, CONFIG GET counts as a CONFIG call. Each of ours goes with a LASTSAVE, which is
     // subtracted, so that watchers do not take each other's reads for changes.
-    const [flags, replication] = await Promise.all([
+    const [flags, , replication] = await Promise.all([
       readFlags(connection),
-      !this.#abilities.tracking && this.#counters && unlessDenied(connection.call('INFO', 'replication')),
-      !this.#abilities.tracking && this.#counters && unlessDenied(connection.call('LASTSAVE')),
+      unlessDenied(connection.call('LASTSAVE')),
+      !this.#abilities.tracking && unlessDenied(connection.call('INFO', 'replication')),
     ]);
     this.#flags = flags;
     this.#isReplica = String(replication).includes('role:slave');
@@ -90,17 +101,22 @@ export class Monitor {
   async #readCounters(): Promise<Counters | undefined> {
     const stats = (await unlessDenied(this.#connection.call('INFO', 'commandstats')))?.toString();
     if (stats === undefined) return undefined;
-    const calls = new Map(
-      Array.from(stats.matchAll(/^cmdstat_(.+?):calls=(\d+)/gm), ([, name, n]) => [name, Number(n)]),
+    const commands = new Map(
+      Array.from(stats.matchAll(/^cmdstat_(.+?):calls=(\d+),usec=(\d+)/gm), ([, name, calls, usec]) => [
+        name,
+        { calls: Number(calls), usec: Number(usec) },
+      ]),
     );
-    const sum = (...names: string[]): number =>
-      names.reduce((total, name) => total + (calls.get(name) ?? 0), 0);
-    const untracked = this.#abilities.tracking ? 0 : sum(...SILENT_WITHOUT_TRACKING);
-    const oldStyleConfigs = calls.has('config') ? sum('config') - sum('lastsave') : 0;
+    const sum = (figure: 'calls' | 'usec', names: readonly string[]): number =>
+      names.reduce((total, name) => total + (commands.get(name)?.[figure] ?? 0), 0);
+    const calls = (...names: string[]): number => sum('calls', names);
+    const oldStyleConfigs = commands.has('config') ? calls('config') - calls('lastsave') : 0;
     return {
-      polls: sum('info'),
-      wipes: sum('swapdb') + untracked,
-      configs: sum('config|set', 'config|resetstat') + oldStyleConfigs,
+      polls: calls('info'),
+      swaps: calls('swapdb'),
+      untrackedWipes: calls(...SILENT_WITHOUT_TRACKING),
+      configs: calls('config|set', 'config|resetstat') + oldStyleConfigs,
+      readingMs: sum('usec', ['scan', 'hscan', 'hgetall', 'eval']) / 1000,
     };
   }
 
@@ -124,7 +140,7 @@ export class Monitor {
     await addFlags(this.#connection, this.#flags, missing).catch((error: unknown) => {
       throw reworded(error, (message) => `cannot enable keyspace notifications: ${message}`);
     });
-    await this.start();
+    await this.start(this.#abilities);
     return `added the flags ${missing} to notify-keyspace-events on ${label}`;
   }
 
@@ -134,7 +150,7 @@ export class Monitor {
     if (this.#flags === undefined) return 'CONFIG is denied, so keyspace notifications cannot be checked';
     if (this.#missing !== '') return 'keyspace notifications are off';
     if (!this.#counters) return 'INFO is denied, so a swap cannot be seen';
-    return this.#isReplica ? "a replica's full resync cannot be seen" : undefined;
+    return this.#isReplica && !this.#abilities.tracking ? "a replica's full resync cannot be seen" : undefined;
   }
 
   get needsRescans(): boolean {

@@ -6,8 +6,13 @@ import type { FollowOptions } from '../../../swss/source.js';
 import type { LiveStore } from '../live-store.js';
 import { keepTrying } from '../reconnect.js';
 import type { Instance } from '../redis/instance.js';
-import { Mirror, Space } from './mirror.js';
+import { FellBehindError } from '../redis/subscription.js';
+import { systemClock } from './clock.js';
+import { Mirror } from './mirror.js';
+import { type Differences, MomentFinder } from './moment.js';
+import { RedisServer } from './redis-server.js';
 import { Session, type SessionSink } from './session.js';
+import { Traffic } from './traffic.js';
 
 export interface Followed {
   readonly store: LiveStore;
@@ -36,7 +41,10 @@ export class ServerWatch {
   readonly #mirror: Mirror;
   readonly #options: FollowOptions;
   readonly #sink: WatchSink;
-  #session: Session | undefined;
+  readonly #traffic: Traffic;
+  readonly #moments: MomentFinder;
+  /** Set while subscribed. */
+  #current: { readonly session: Session; readonly server: RedisServer } | undefined;
   #mode: string | undefined;
   #interrupted = false;
 
@@ -44,9 +52,12 @@ export class ServerWatch {
     this.#instance = instance;
     this.stores = selections.map(({ store }) => store);
     this.#mirror = new Mirror(
-      selections.map(({ store, selector }) => new Space(store.ref, selector)),
+      selections.map(({ store, selector }) => ({ ref: store.ref, selector })),
       options,
+      systemClock,
     );
+    this.#traffic = new Traffic(this.#mirror.databases);
+    this.#moments = new MomentFinder(this.#mirror);
     this.#options = options;
     this.#sink = sink;
   }
@@ -57,12 +68,40 @@ export class ServerWatch {
   }
 
   get isEmpty(): boolean {
-    return this.#mirror.spaces.every(({ entries }) => entries.size === 0);
+    return this.#mirror.databases.every(({ keys }) => keys.size === 0);
   }
 
-  /** The session, while one is subscribed. */
-  get session(): Session | undefined {
-    return this.#session;
+  /** Resolves once everything written before the call has been reported, through any reconnections. */
+  async catchUp(signal: AbortSignal): Promise<void> {
+    for (let failed: unknown; ; ) {
+      await this.#sink.wakeup.until(() => this.#current !== undefined && this.#current !== failed, signal);
+      const current = this.#current;
+      try {
+        if (current) return await current.session.catchUp();
+      } catch (error) {
+        current?.session.end(error);
+        failed = current;
+      }
+    }
+  }
+
+  relist(): void {
+    this.#mirror.markUnselected();
+    this.#current?.session.relist();
+  }
+
+  /** A failure is the session's, which reports it and reconnects. */
+  async findMoment(fields: readonly string[]): Promise<Differences | undefined> {
+    if (!this.#current) return undefined;
+    const { session, server } = this.#current;
+    return this.#moments.find(session, server, fields).catch((error: unknown) => {
+      session.end(error);
+      return undefined;
+    });
+  }
+
+  async drain(): Promise<void> {
+    await this.#current?.session.drain();
   }
 
   /** Runs until `signal` is aborted, or until a failure that retrying cannot cure. */
@@ -74,24 +113,34 @@ export class ServerWatch {
   }
 
   async #runSession(signal: AbortSignal, recovered: () => void): Promise<void> {
-    const session = await Session.open(this.#instance, this.#mirror, this.#sessionSink(recovered), signal);
+    const server = await RedisServer.open(this.#instance, signal);
+    const session = new Session({
+      server,
+      mirror: this.#mirror,
+      traffic: this.#traffic,
+      clock: systemClock,
+      sink: this.#sessionSink(recovered),
+    });
     const end = (): void => session.end(signal.reason);
     signal.addEventListener('abort', end);
     try {
       signal.throwIfAborted();
-      const monitor = await session.subscribe();
+      await session.subscribe();
       const { notifications } = this.#options;
       // Only at the start: turning them on again later would overrule whoever turned them off.
       if (!this.started && notifications !== 'optional') {
-        const added = await monitor.requireNotifications(notifications === 'enable');
+        const added = await server.monitor.requireNotifications(notifications === 'enable');
         if (added) this.#sink.notice(added);
       }
       this.started = true;
-      this.#session = session;
+      this.#current = { session, server };
       this.#sink.wakeup.notifyAll();
       await session.run();
+    } catch (error) {
+      if (error instanceof FellBehindError) this.#traffic.fellBehind(error.messagesPerSecond);
+      throw error;
     } finally {
-      this.#session = undefined;
+      this.#current = undefined;
       signal.removeEventListener('abort', end);
       end();
     }
@@ -99,7 +148,8 @@ export class ServerWatch {
 
   #onFailure(error: ServerError): void {
     if (!this.primed && !isFault(error, 'busy', 'lost', 'unreachable')) throw error;
-    if (!this.started && !isFault(error, 'busy')) this.#sink.unreachable(error);
+    if (!this.started && !isFault(error, 'busy') && !(error instanceof FellBehindError))
+      this.#sink.unreachable(error);
     this.#interrupted = true;
     this.#sink.notice(`${error.text}; reconnecting`);
     this.#gap();
