@@ -4,6 +4,28 @@ import type { Context } from '../invocation/invocation.js';
 import { InputError } from '../support/errors.js';
 import { createProgram, type Subcommand } from './program.js';
 
+/** Words from redis-cli and other tools. By spelling alone, `get` would lead to `set`, which writes. */
+const HABITS: Record<string, readonly string[]> = {
+  dump: ['get', 'hget', 'hgetall', 'show', 'cat'],
+  'dump -o keys': ['keys', 'scan'],
+  tables: ['ls', 'list'],
+  watch: ['monitor', 'tail', 'follow'],
+  set: ['hset', 'hmset', 'put'],
+  del: ['rm', 'delete', 'hdel'],
+  'pubsub subscribe': ['subscribe', 'psubscribe'],
+  'pubsub publish': ['publish'],
+};
+
+function reasonFor({ code, message }: CommanderError, { command }: Subcommand): string {
+  const word = code === 'commander.unknownCommand' && !command.parent ? command.args[0] : '';
+  const meant = Object.keys(HABITS).find((name) => HABITS[name].includes(word.toLowerCase()));
+  if (meant) return `unknown command '${word}' (did you mean ${meant}?)`;
+  return message
+    .replace(/^error: /, '')
+    .replace(/\n\(Did you mean (.*)\?\)$/, ' (did you mean $1?)')
+    .replace(/\.$/, '');
+}
+
 /** The verb to run, or the exit status if help or the version was asked for. Touches nothing else. */
 export function parseCommandLine(args: readonly string[], { stdout, stderr }: Context): Subcommand | number {
   const program = createProgram();
@@ -15,7 +37,7 @@ export function parseCommandLine(args: readonly string[], { stdout, stderr }: Co
         last = subcommand;
         throw error;
       })
-      .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
+      .configureHelp({ subcommandTerm: (command) => command.name() })
       .configureOutput({
         writeOut: (text) => void stdout.write(text),
         writeErr: (text) => void stderr.write(text),
@@ -32,9 +54,6 @@ export function parseCommandLine(args: readonly string[], { stdout, stderr }: Co
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode === 0) return Exit.done;
     if (error.code === 'commander.help') return Exit.usage;
-    const reason = error.message
-      .replace(/^error: /, '')
-      .replace(/\n\(Did you mean (.*)\?\)$/, ' (did you mean $1?)');
-    throw new InputError(`${reason.replace(/\.$/, '')}; see '${last.path.join(' ')} --help'`);
+    throw new InputError(`${reasonFor(error, last)}; see '${last.path.join(' ')} --help'`);
   }
 }

@@ -1,4 +1,4 @@
-import type { CommandUnknownOpts } from '@commander-js/extra-typings';
+import type { CommandUnknownOpts, Option } from '@commander-js/extra-typings';
 import { delVerb } from '../commands/del.js';
 import { demoVerb } from '../commands/demo/demo.js';
 import { diffVerb } from '../commands/diff.js';
@@ -51,10 +51,23 @@ export interface Subcommand {
   readonly path: readonly string[];
 }
 
+/** Only their names: the command's own options are what its help is read for. */
+function globalOptionsInBrief(command: CommandUnknownOpts): string {
+  const inherited = ({ parent }: CommandUnknownOpts): Option[] =>
+    parent ? [...inherited(parent), ...parent.options] : [];
+  const names = inherited(command)
+    .filter(({ hidden, long }) => !hidden && long !== '--version')
+    .map(({ short, long }) => (short ? `${short}/${long}` : long));
+  const width = command.configureOutput().getOutHelpWidth?.() ?? 80;
+  const lines = command.createHelp().boxWrap(names.join(' '), width - 2);
+  return `Global options, explained by 'swssctl --help':\n${lines.replace(/^/gm, '  ')}`;
+}
+
 function build(verb: Verb, parent?: Subcommand): Subcommand[] {
   const command = verb.command();
   const examples = verb.examples.map(([commandLine, purpose]) => `  # ${purpose}\n  ${commandLine}`);
   command.addHelpText('after', `\nExamples:\n${examples.join('\n\n')}`);
+  if (parent) command.addHelpText('after', () => `\n${globalOptionsInBrief(command)}`);
   parent?.command.addCommand(command);
   const built = { verb, command, path: [...(parent?.path ?? []), command.name()] };
   return [built, ...(verb.subverbs ?? []).flatMap((subverb) => build(subverb, built))];

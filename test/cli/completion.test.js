@@ -25,6 +25,14 @@ test('candidates come from the command definitions and the live database', async
     ['-d state dump P', []],
     ['dump SNMP_COMMUNITY ', []],
     ['dump PORT Ethernet0 --value ', ['mtu']],
+    ['watch PORT --where m', ['mtu']],
+    ['wait PORT|Ethernet0 --for ', ['mtu']],
+    ['dump --exclude PORT,V', ['PORT,VLAN_MEMBER']],
+    ['dump --match P', ['PORT|Ethernet0']],
+    ['dump --match SNMP', []],
+    ['dump --from - ', []],
+    ['dump --fr', ['--from']],
+    ['dump -o k', ['keys']],
   ]) {
     t.deepEqual(
       (await run(t, server, ['__complete', 'zsh', `swssctl ${line}`])).lines,
@@ -32,17 +40,19 @@ test('candidates come from the command definitions and the live database', async
       line,
     );
   }
-  t.deepEqual((await run(t, server, ['__complete', 'zsh', 'swssctl load '])).lines, ['files']);
+  for (const line of ['swssctl load ', 'swssctl dump --from '])
+    t.deepEqual((await run(t, server, ['__complete', 'zsh', line])).lines, ['files']);
 });
 
 test('a frozen server gives no candidates and no error', async (t) => {
   const server = await serverFor(t, ROWS);
+  const answer = async () => {
+    const { lines, stderr, status } = await run(t, server, ['__complete', 'zsh', 'swssctl dump P']);
+    return { lines, stderr, status };
+  };
+  t.deepEqual(await answer(), { lines: ['words', 'PORT'], stderr: '', status: 0 });
   server.freeze();
-  t.like(await run(t, server, ['__complete', 'zsh', 'swssctl dump ']), {
-    lines: ['words'],
-    stderr: '',
-    status: 0,
-  });
+  t.deepEqual(await answer(), { lines: ['words'], stderr: '', status: 0 });
 });
 
 const SHELLS = {

@@ -10,6 +10,7 @@ import { forBash, splitLine } from './shell-words.js';
 
 const FILE_ARGUMENT = /^(FILE|A|B)$/;
 const FILE_OPTION = /<(FILE|PATH)>/;
+const FIELD_OPTIONS = ['--field', '--ignore-field', '--value', '--where', '--for', '--fail-on'];
 
 /** What the words before the cursor have settled. */
 interface Position {
@@ -70,7 +71,8 @@ async function candidates(
   if (pending) {
     if (pending.argChoices) return pending.argChoices;
     if (FILE_OPTION.test(pending.flags)) return 'files';
-    if (pending.long === '--table') return tables();
+    if (pending.long === '--table' || pending.long === '--exclude') return tables();
+    if (pending.long === '--match') return live({ kind: 'redisKeys', prefix: word });
     if (pending.long === '--namespace') return inList([...(await live({ kind: 'namespaces' })), 'all']);
     if (pending.long === '--db') {
       const names = [...(await live({ kind: 'databases' })), 'all'];
@@ -80,9 +82,8 @@ async function candidates(
           : names,
       );
     }
-    const namesFields =
-      ['--field', '--ignore-field', '--value'].includes(pending.long ?? '') && args.length > 1;
-    return namesFields ? inList(await live({ kind: 'fields', table: args[0], key: args[1] })) : [];
+    if (!FIELD_OPTIONS.includes(pending.long ?? '') || args.length === 0) return [];
+    return inList(await live({ kind: 'fields', tables: args[0], keys: args.slice(1) }));
   }
   if (word.startsWith('-')) return [...optionsOf(command).flatMap(({ long }) => long ?? []), '--help'];
   if (command.commands.length > 0) return command.commands.map((subcommand) => subcommand.name());

@@ -1,12 +1,13 @@
 import type { GlobalFlags } from '../../invocation/flags.js';
 import type { Context } from '../../invocation/invocation.js';
 import { openDatabases } from '../../invocation/opening.js';
-import { joinKey, splitKey } from '../../model/key.js';
-import { PLACEHOLDER, toMap } from '../../model/row.js';
+import { splitKey } from '../../model/key.js';
+import { toMap, withoutPlaceholder } from '../../model/row.js';
 import { hasSecretKeys } from '../../model/secrets.js';
-import { Selector } from '../../model/selector.js';
+import { type Selection, Selector } from '../../model/selector.js';
 import { escapeGlob } from '../../support/glob.js';
 import type { Databases } from '../../swss/databases.js';
+import type { Store } from '../../swss/source.js';
 
 const DEADLINE_MS = 500;
 const SSH_DEADLINE_MS = 2000;
@@ -14,38 +15,53 @@ const MAX_NAMES = 2000;
 
 export type LiveQuery =
   | { readonly kind: 'databases' | 'namespaces' }
-  | { readonly kind: 'tables'; readonly prefix: string }
+  | { readonly kind: 'tables' | 'redisKeys'; readonly prefix: string }
   | { readonly kind: 'keys'; readonly table: string; readonly prefix: string }
-  | { readonly kind: 'fields'; readonly table: string; readonly key: string };
+  | { readonly kind: 'fields'; readonly tables: string; readonly keys: readonly string[] };
 
-async function gather(query: LiveQuery, databases: Databases, names: Set<string>): Promise<void> {
-  const { source } = databases;
-  if (query.kind === 'namespaces' || query.kind === 'databases') {
-    for (const name of await source.choices(query.kind)) names.add(name);
+/** The fields of the first rows that are selected. */
+async function gatherFields(store: Store, selection: Selection, names: Set<string>): Promise<void> {
+  for await (const changes of store.list(new Selector(selection, store.ref.separator), {})) {
+    for (const { row = [] } of changes)
+      for (const name of toMap(withoutPlaceholder(row)).keys()) names.add(name);
+    if (names.size > 0) return;
   }
-  if (query.kind !== 'tables' && query.kind !== 'keys' && query.kind !== 'fields') return;
+}
 
-  for (const store of await source.stores(databases.scope, () => {})) {
-    const { separator } = store.ref;
-    if (query.kind === 'fields') {
-      for (const name of toMap((await store.get(joinKey(query.table, query.key, separator))) ?? []).keys())
-        if (name !== PLACEHOLDER) names.add(name);
-      continue;
+async function gatherKeys(
+  store: Store,
+  query: Extract<LiveQuery, { prefix: string }>,
+  names: Set<string>,
+): Promise<void> {
+  const { separator } = store.ref;
+  const globs = [`${escapeGlob(query.prefix)}*`];
+  const selection =
+    query.kind === 'keys'
+      ? { tables: query.table, keys: globs }
+      : query.kind === 'tables'
+        ? { tables: globs }
+        : { match: globs };
+  for await (const page of store.keys(new Selector(selection, separator))) {
+    for (const redisKey of page) {
+      const { table, key } = splitKey(redisKey, separator);
+      if (query.kind === 'tables') names.add(table);
+      else if (!hasSecretKeys(table)) names.add(query.kind === 'keys' ? key : redisKey);
     }
-    const glob = `${escapeGlob(query.prefix)}*`;
-    const selection = query.kind === 'keys' ? { tables: query.table, keys: [glob] } : { tables: [glob] };
-    for await (const page of store.keys(new Selector(selection, separator))) {
-      for (const { table, key } of page.map((redisKey) => splitKey(redisKey, separator))) {
-        if (query.kind === 'tables') names.add(table);
-        else if (!hasSecretKeys(table)) names.add(key);
-      }
-      if (names.size >= MAX_NAMES) return;
-    }
+    if (names.size >= MAX_NAMES) return;
   }
+}
+
+async function gather(query: LiveQuery, { source, scope }: Databases, names: Set<string>): Promise<void> {
+  if (query.kind === 'fields' || 'prefix' in query) {
+    for (const store of await source.stores(scope, () => {}))
+      await (query.kind === 'fields' ? gatherFields(store, query, names) : gatherKeys(store, query, names));
+  } else for (const name of await source.choices(query.kind)) names.add(name);
 }
 
 /** The names found before the deadline. A prompt must never hang, so any failure just gives fewer. */
 export async function liveNames(query: LiveQuery, flags: GlobalFlags, context: Context): Promise<string[]> {
+  // Standard input is the keyboard here.
+  if (flags.from?.includes('-')) return [];
   const names = new Set<string>();
   const deadline = new AbortController();
   const cleanups: (() => Promise<void> | void)[] = [];
