@@ -1,15 +1,19 @@
 import { Exit } from '../invocation/exit-status.js';
 import type { GlobalFlags } from '../invocation/flags.js';
 import type { Context, Invocation } from '../invocation/invocation.js';
+import { Masker } from '../model/secrets.js';
+import { type Notices, showable } from '../output/notices.js';
 import { InputError, messageOf, SwssError } from '../support/errors.js';
-import { escapeControls } from '../support/escape.js';
 import { WriteInterrupted } from '../swss/store-writer.js';
 import { parseCommandLine } from './parse.js';
 
-export function describeBug(error: unknown, env: NodeJS.ProcessEnv): string {
-  const details =
-    env.SWSSCTL_DEBUG && error instanceof Error ? `\n${error.stack}` : ' (SWSSCTL_DEBUG=1 adds details)';
-  return `internal error: ${escapeControls(messageOf(error))}; please report it${details}`;
+/** Ready to be written as it is, because the process may be in no state for more. */
+export function describeBug(error: unknown, env: NodeJS.ProcessEnv, notices?: Notices): string {
+  const stack = env.SWSSCTL_DEBUG && error instanceof Error ? error.stack?.split('\n') : undefined;
+  const headline = `internal error: ${messageOf(error)}; please report it${stack ? '' : ' (SWSSCTL_DEBUG=1 adds details)'}`;
+  const render = (line: string): string =>
+    notices?.render(line) ?? showable(line, new Masker({ flagChanges: false }));
+  return [headline, ...(stack ?? [])].map(render).join('\n');
 }
 
 /** Runs one command line and gives its exit status. This is the one place where errors become statuses. */
@@ -19,6 +23,7 @@ export async function runCommandLine(args: readonly string[], context: Context):
   try {
     if (args[0] === '__complete')
       return await (await import('./completion/complete.js')).complete(args.slice(1), context);
+    context.notices.maskArguments(args);
     const chosen = parseCommandLine(args, context);
     if (typeof chosen === 'number') return chosen;
     const { verb, command } = chosen;
@@ -34,6 +39,7 @@ export async function runCommandLine(args: readonly string[], context: Context):
       defer,
       run: (inner, changes) => runCommandLine(inner, { ...context, env: privateEnv(), ...changes }),
     };
+    if (call.flags.showSecrets) context.notices.showSecrets();
     // Each verb's `run` is typed by the command that has just parsed these flags.
     return (await verb.run?.(call as never)) ?? Exit.usage;
   } catch (error) {
@@ -46,7 +52,7 @@ export async function runCommandLine(args: readonly string[], context: Context):
     )
       return Exit.done;
     if (!(error instanceof SwssError)) {
-      void context.stderr.write(`swssctl: ${describeBug(error, context.env)}\n`);
+      void context.stderr.write(`swssctl: ${describeBug(error, context.env, context.notices)}\n`);
       return Exit.internal;
     }
     context.notices.note(error.text);

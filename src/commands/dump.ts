@@ -1,6 +1,7 @@
 import { Command, Option } from '@commander-js/extra-typings';
 import { Exit } from '../invocation/exit-status.js';
 import {
+  asRepeated,
   excludeOption,
   fieldOption,
   ignoreFieldOption,
@@ -14,19 +15,17 @@ import { judgeListing } from '../invocation/misses.js';
 import { openDatabases } from '../invocation/opening.js';
 import { chooseFormat, openPrinter, wholeOrFragment } from '../invocation/printing.js';
 import type { CallOf, Verb } from '../invocation/verb.js';
-import { type Change, isMarker, type Stream, through } from '../model/change.js';
+import { isMarker, type Stage, type Stream, through } from '../model/change.js';
 import type { DatabaseRef } from '../model/database-ref.js';
 import { fieldText } from '../model/fields.js';
+import { splitKey } from '../model/key.js';
 import { isSeveral } from '../model/scope.js';
-import { Masker } from '../model/secrets.js';
-import { sortIntoTables } from '../model/table-order.js';
 import { FORMAT_NAMES, type FormatName } from '../output/format.js';
 import { filterFields } from '../stages/filter-fields.js';
 import { atEnd, tap } from '../stages/tap.js';
 import { where } from '../stages/where.js';
-import { toBytes } from '../support/bytes.js';
 import { InputError } from '../support/errors.js';
-import { escapeControls } from '../support/escape.js';
+import { Glob, splitList } from '../support/glob.js';
 import { counted, quoted } from '../support/wording.js';
 import type { Databases } from '../swss/databases.js';
 import type { Listing } from '../swss/listing.js';
@@ -49,10 +48,12 @@ const command = () =>
     .addOption(ignoreFieldOption())
     .option('--sort', 'natural order in jsonl, tsv and redis-dump; the other formats always sort')
     .addOption(
-      new Option('--value <FIELD>', "print only this field's bare value, a line for each row").conflicts([
-        'field',
-        'ignoreField',
-      ]),
+      new Option(
+        '--value <FIELD>',
+        "only this field's bare value, a line for each row; repeat it for columns with tabs between",
+      )
+        .argParser(asRepeated)
+        .conflicts(['field', 'ignoreField']),
     );
 
 export const dumpVerb: Verb = {
@@ -60,6 +61,8 @@ export const dumpVerb: Verb = {
   examples: [
     ['swssctl dump PORT', 'Show a table'],
     ['swssctl dump PORT Ethernet0 --value mtu', 'Get one value, for $(...)'],
+    ['swssctl dump PORT --field mtu,admin_status', 'Choose the columns and their order'],
+    ['swssctl dump PORT --where admin_status=down -o keys', 'List the ports that are shut down'],
     ['swssctl dump -o config', 'Print CONFIG_DB as a config_db.json'],
     ["swssctl -d all dump '*' Ethernet0 -o tsv", 'Find a port in every database'],
   ],
@@ -94,10 +97,30 @@ const refuseStrings = tap((items) => {
     );
 });
 
+/** Whether anything but one table, named outright, is selected. */
+function spansTables({ selection }: Table, { separator }: DatabaseRef): boolean {
+  const { tables = '*', keys = [] } = selection;
+  const given = [tables].flat().join();
+  const named = given.includes(separator)
+    ? [given, ...keys].map((key) => splitKey(key, separator).table)
+    : [given];
+  const [first, ...others] = new Set(named.flatMap(splitList));
+  return others.length > 0 || !new Glob(first).isLiteral;
+}
+
+/** Takes each field that some row has out of `missing`. */
+function crossOff(missing: Set<string>): Stage {
+  return tap((items) => {
+    for (const field of missing)
+      if (items.some((item) => !isMarker(item) && fieldText(item.row ?? [], field) !== undefined))
+        missing.delete(field);
+  });
+}
+
 async function dump(call: Call): Promise<number> {
   const { args, flags, notices, stdout } = call;
-  if (flags.value !== undefined) return dumpValues(call, flags.value);
-  const format = chooseFormat(call, FORMATS);
+  if (flags.value && flags.output) throw new InputError('--value prints bare values, so it cannot go with -o');
+  const format = flags.value ? 'values' : chooseFormat(call, FORMATS);
   return wholeOrFragment(call, format, async () => {
     const databases = await openDatabases(call);
     const table = new Table(databases, selectionFrom(args, flags));
@@ -106,43 +129,27 @@ async function dump(call: Call): Promise<number> {
       labelled: databases.areSeveral,
       sort: flags.sort || format === 'pretty',
       namespaces: isFile ? await namespacesOfFile(databases, format) : undefined,
+      spansTables: format === 'keys' && (await databases.stores()).some(({ ref }) => spansTables(table, ref)),
       claimsWhole: true,
     });
     const listing = table.list({ withTtl: format === 'redis-dump' });
-    const rows = read(call, listing, !(stdout.isTerminal && printer.streams));
-    await printer.print(
-      through(rows, [isFile && refuseStrings, atEnd(() => notices.endProgress())]),
-      call.signal,
-    );
-    return judgeListing(call, table, listing);
+    const missing = new Set(flags.value);
+    let status: number | undefined;
+    // A wrong database must fail before the output is closed as whole. Only a person gets the notes after the rows.
+    const judged: Stage = async function* (stream) {
+      yield* stream;
+      if (!stdout.isTerminal || listing.rows === 0) status = await judgeListing(call, table, listing);
+    };
+    const rows = through(read(call, listing, !(stdout.isTerminal && printer.streams)), [
+      isFile && refuseStrings,
+      missing.size > 0 && crossOff(missing),
+      atEnd(() => notices.endProgress()),
+      judged,
+    ]);
+    await printer.print(rows, call.signal);
+    status ??= await judgeListing(call, table, listing);
+    if (status !== Exit.done || missing.size === 0) return status;
+    notices.note(`no selected row has the field ${[...missing].map(quoted).join(' or ')}`);
+    return Exit.no;
   });
-}
-
-async function dumpValues(call: Call, field: string): Promise<number> {
-  const { args, flags, notices, stdout } = call;
-  if (flags.output) throw new InputError('--value prints bare values, so it cannot go with -o');
-  const masker =
-    flags.redact || (stdout.isTerminal && !flags.showSecrets) ? new Masker({ flagChanges: false }) : undefined;
-  const table = new Table(await openDatabases(call), selectionFrom(args, flags));
-  const listing = table.list();
-  const found: Change[] = [];
-  for await (const items of read(call, listing, true)) {
-    call.signal.throwIfAborted();
-    for (const change of items as Change[]) {
-      const value = fieldText(change.row ?? [], field);
-      if (value !== undefined)
-        found.push({ ...change, row: masker?.fields(change.table, [field, value]) ?? [field, value] });
-    }
-  }
-  notices.endProgress();
-  const values = sortIntoTables(found)
-    .flat()
-    .map(({ row = [] }) => row[1]);
-  await stdout.write(
-    toBytes(values.map((value) => `${stdout.isTerminal ? escapeControls(value) : value}\n`).join('')),
-  );
-  const status = await judgeListing(call, table, listing);
-  if (status !== Exit.done || values.length > 0) return status;
-  notices.note(`no selected row has the field ${quoted(field)}`);
-  return Exit.no;
 }

@@ -2,9 +2,8 @@ import { Command } from '@commander-js/extra-typings';
 import { Exit } from '../invocation/exit-status.js';
 import { excludeOption, matchOption, selectionFrom } from '../invocation/flags.js';
 import { openDatabases } from '../invocation/opening.js';
-import { chooseFormat, LISTING_FORMATS, lookOf } from '../invocation/printing.js';
+import { chooseFormat, LISTING_FORMATS, printCounts } from '../invocation/printing.js';
 import type { CallOf, Verb } from '../invocation/verb.js';
-import { writeCounts } from '../output/counts.js';
 import { counted } from '../support/wording.js';
 import type { TableCount } from '../swss/table-counts.js';
 import { Table } from '../swss/table.js';
@@ -13,7 +12,8 @@ const command = () =>
   new Command('tables')
     .summary('tables and their row counts')
     .description(
-      "List the tables and their row counts. Keys that are not hashes, and producers' staged rows, are not counted.",
+      "List the tables and their row counts, and ASIC_STATE's by object type. Rows that a producer has staged and no " +
+        'consumer has taken are counted apart, as pending. Keys that are not hashes are not counted.',
     )
     .argument('[TABLES]', 'comma-separated globs; all by default')
     .addOption(matchOption())
@@ -24,6 +24,7 @@ export const tablesVerb: Verb = {
   examples: [
     ['swssctl tables', 'List the tables of CONFIG_DB'],
     ["swssctl -d all tables 'PORT*'", 'Find the port tables of every database'],
+    ['swssctl -d asic tables', "Count the ASIC's objects of each type"],
   ],
   run: listTables,
 };
@@ -44,11 +45,12 @@ async function listTables(call: CallOf<typeof command>): Promise<number> {
       for (const count of ofDatabase) counts.push(count);
   } finally {
     notices.endProgress();
-    const records = counts.map(({ host, namespace, db, table, rows }) => ({
+    const records = counts.map(({ host, namespace, db, table, rows, pending, types }) => ({
       names: { host, namespace, db, table },
-      count: rows,
+      counts: { rows, pending },
+      parts: types,
     }));
-    await writeCounts(call.stdout, lookOf(call, format), records, 'rows');
+    await printCounts(call, format, records);
   }
   if (counts.length === 0) notices.aside('no tables');
   return Exit.done;

@@ -1,8 +1,9 @@
 import type { DatabaseRef } from '../model/database-ref.js';
 import { Masker } from '../model/secrets.js';
 import { fragment } from '../model/tuple/fragment.js';
-import { type FormatName, isForPeople, isLoadable } from '../output/format.js';
-import { Printer, type PrinterOptions } from '../output/printer.js';
+import type { CountedRecord } from '../output/counts.js';
+import { type AnyFormat, type FormatName, isBare, isForPeople, isLoadable } from '../output/format.js';
+import { Printer } from '../output/printer.js';
 import { chooseStyle, type Style } from '../output/style.js';
 import { InputError, SwssError } from '../support/errors.js';
 import type { Invocation } from './invocation.js';
@@ -27,9 +28,10 @@ export function columnsOf({ stdout, env }: Invocation): number | undefined {
   return stdout.columns ?? (Number(env.COLUMNS) || undefined);
 }
 
-export function maskerFor({ flags }: Invocation, format: FormatName): Masker | undefined {
-  const forPeople = isForPeople(format);
-  return flags.redact || (forPeople && !flags.showSecrets) ? new Masker({ flagChanges: forPeople }) : undefined;
+export function maskerFor({ flags, stdout }: Invocation, format: AnyFormat): Masker | undefined {
+  const flagChanges = isForPeople(format);
+  const isSeen = flagChanges || (isBare(format) && stdout.isTerminal);
+  return flags.redact || (isSeen && !flags.showSecrets) ? new Masker({ flagChanges }) : undefined;
 }
 
 export interface PrintShape {
@@ -39,14 +41,29 @@ export interface PrintShape {
   /** A reader may take the output for complete, so output that is cut short must show it. */
   readonly claimsWhole?: boolean;
   readonly namespaces?: readonly DatabaseRef[];
+  readonly spansTables?: boolean;
 }
 
-export function openPrinter(call: Invocation, format: FormatName, shape: PrintShape): Promise<Printer> {
+interface FieldFlags {
+  readonly field?: readonly string[];
+  readonly ignoreField?: readonly string[];
+  readonly value?: readonly string[];
+}
+
+export function openPrinter(call: Invocation, format: AnyFormat, shape: PrintShape): Promise<Printer> {
+  const { field, ignoreField, value } = call.flags as FieldFlags;
   return Printer.open(call.stdout, {
     format,
     raw: call.flags.raw ?? false,
     style: styleOf(call),
-    columns: isForPeople(format) ? columnsOf(call) : undefined,
+    // Asked again for each batch, because a window can be resized during a watch.
+    get columns() {
+      return format === 'table' ? columnsOf(call) : call.stdout.columns;
+    },
+    isTerminal: call.stdout.isTerminal,
+    fields: value ?? field,
+    isFiltered: (field ?? ignoreField) !== undefined,
+    spansTables: shape.spansTables,
     masker: maskerFor(call, format),
     labelled: shape.labelled ?? false,
     showsChanges: shape.showsChanges ?? false,
@@ -59,7 +76,7 @@ export function openPrinter(call: Invocation, format: FormatName, shape: PrintSh
 /** Runs a command whose output `load` may read. If it fails at any point, that output ends in a fragment. */
 export async function wholeOrFragment<T>(
   call: Invocation,
-  format: FormatName,
+  format: AnyFormat,
   work: () => Promise<T>,
 ): Promise<T> {
   try {
@@ -78,9 +95,13 @@ export async function wholeOrFragment<T>(
   }
 }
 
-export function lookOf(
+/** Prints a short listing of names and counts. */
+export async function printCounts(
   call: Invocation,
   format: FormatName,
-): Pick<PrinterOptions, 'format' | 'style' | 'columns'> {
-  return { format, style: styleOf(call), columns: columnsOf(call) };
+  records: readonly CountedRecord[],
+): Promise<void> {
+  const { writeCounts } = await import('../output/counts.js');
+  const look = { format, style: styleOf(call), columns: columnsOf(call), masker: maskerFor(call, format) };
+  await writeCounts(call.stdout, look, records);
 }

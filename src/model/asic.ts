@@ -8,3 +8,8 @@ export function objectTypeOf(table: string, key: string): string | undefined {
   const end = key.indexOf(':');
   return end < 0 ? undefined : key.slice(0, end);
 }
+
+/** `SAI_PORT_ATTR_`, with which every attribute of `SAI_OBJECT_TYPE_PORT` begins. */
+export function attributePrefix(objectType: string): string {
+  return `SAI_${objectType.slice(OBJECT_TYPE_PREFIX.length)}_ATTR_`;
+}

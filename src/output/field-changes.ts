@@ -29,3 +29,13 @@ export function fieldChanges({ prev = [], row = [] }: Change, raw: boolean): Sho
     after: now.get(name)?.[1],
   }));
 }
+
+const WHOLE_NUMBER = /^\d{1,20}$/;
+
+/** ` (+150)`, if the field is a counter. Counters have 64 bits, which a number would round. */
+export function increase({ ref }: Change, { name, before, after }: ShownChange): string {
+  if (!ref.db.endsWith('COUNTERS_DB') && !name.includes('_STAT_')) return '';
+  if (!WHOLE_NUMBER.test(String(before)) || !WHOLE_NUMBER.test(String(after))) return '';
+  const difference = BigInt(String(after)) - BigInt(String(before));
+  return ` (${difference < 0n ? '' : '+'}${difference})`;
+}

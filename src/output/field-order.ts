@@ -1,4 +1,5 @@
-import type { DecodedRow } from '../model/fields.js';
+import { type DecodedRow, withoutListMark } from '../model/fields.js';
+import { Glob } from '../support/glob.js';
 
 /**
  * Gives `arrange`'s result for a row, where `indexes` are the positions of its names. Rows of a table
@@ -19,4 +20,15 @@ export function perFieldOrder<T>(arrange: (row: DecodedRow, indexes: number[]) =
     }
     return arranged;
   };
+}
+
+/** Gives a sort by the first of `patterns` that each name matches. Names that tie keep their order. */
+export function orderedBy(
+  patterns: readonly string[] = [],
+): <T>(items: T[], nameOf: (item: T) => string) => T[] {
+  const globs = patterns.map((pattern) => new Glob(pattern));
+  const rank = (name: string): number =>
+    globs.findIndex((glob) => glob.matches(withoutListMark(name)) || glob.matches(`${withoutListMark(name)}@`));
+  return (items, nameOf) =>
+    globs.length < 2 ? items : items.toSorted((a, b) => rank(nameOf(a)) - rank(nameOf(b)));
 }

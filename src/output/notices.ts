@@ -1,3 +1,4 @@
+import { Masker } from '../model/secrets.js';
 import { escapeControls } from '../support/escape.js';
 import { type OptionSpelling, spellOptions } from '../support/option-names.js';
 import type { Writer } from './writer.js';
@@ -7,14 +8,20 @@ const PROGRESS_INTERVAL_MS = 100;
 const CLEAR_LINE = '\r\x1b[K';
 
 /** A mistyped option can put a URL with its password into any message. */
-function safe(text: string): string {
-  return escapeControls(text.replace(/(:\/\/[^\s/:]*:)\S+@/g, '$1****@'));
+const URL_PASSWORD = /(:\/\/[^\s/:]*:)\S+@/g;
+
+/** A message without its secrets, and without anything that a terminal would act on. */
+export function showable(message: string, masker: Masker | undefined): string {
+  const text = message.replace(URL_PASSWORD, '$1****@');
+  return escapeControls(masker?.text(text) ?? text);
 }
 
 /** Everything that is not data, on stderr. */
 export class Notices {
   readonly #stderr: Writer;
   readonly #spell: OptionSpelling;
+  #masker: Masker | undefined = new Masker({ flagChanges: false });
+  #commandLine: readonly string[] = [];
   #progressDue = Date.now() + PROGRESS_DELAY_MS;
   #showsProgress = false;
 
@@ -28,9 +35,21 @@ export class Notices {
     void this.#stderr.write(`swssctl: ${this.render(message)}\n`);
   };
 
-  /** A message as it may be shown. */
+  /** A message as it may be shown. Every message passes through here, so this is where secrets are masked. */
   render(message: string): string {
-    return safe(spellOptions(message, this.#spell));
+    let text = spellOptions(message, this.#spell);
+    for (const [typed, masked] of this.#masker?.typed(this.#commandLine) ?? [])
+      text = text.replaceAll(typed, () => masked);
+    return showable(text, this.#masker);
+  }
+
+  /** Messages repeat arguments, and only the command line shows where a secret among them begins and ends. */
+  maskArguments(commandLine: readonly string[]): void {
+    this.#commandLine = commandLine;
+  }
+
+  showSecrets(): void {
+    this.#masker = undefined;
   }
 
   /** A note that would only be noise in a script. */
@@ -40,7 +59,7 @@ export class Notices {
 
   prompt(question: string): Promise<void> {
     this.endProgress();
-    return this.#stderr.write(safe(question));
+    return this.#stderr.write(this.render(question));
   }
 
   /** Shown only on a terminal, and only once a run has taken a while. */
@@ -48,7 +67,7 @@ export class Notices {
     if (!this.#stderr.isTerminal || Date.now() < this.#progressDue) return;
     this.#progressDue = Date.now() + PROGRESS_INTERVAL_MS;
     this.#showsProgress = true;
-    void this.#stderr.write(CLEAR_LINE + safe(describe()));
+    void this.#stderr.write(CLEAR_LINE + this.render(describe()));
   }
 
   endProgress(): void {

@@ -1,128 +1,112 @@
 import { type Change, isMarker, type Marker } from '../model/change.js';
 import { refLabel } from '../model/database-ref.js';
-import { decodeRow, type FieldValue } from '../model/fields.js';
-import type { Row } from '../model/row.js';
-import { MASK } from '../model/secrets.js';
 import { escapeText } from '../support/escape.js';
-import { fieldChanges, type ShownChange } from './field-changes.js';
+import { clock } from './clock.js';
+import { FieldWords } from './field-words.js';
 import type { Format, FormatOptions } from './format.js';
-import { PLAIN_STYLE, type Style } from './style.js';
+import { withNames } from './oid-names.js';
+import type { Paint } from './style.js';
 import { padding, widthOf } from './width.js';
+import { BREAK, flow, INDENT, visibleWidth } from './wrap.js';
 
 /** One long key must not push every later line to the right. */
-const MAX_COLUMN = 32;
+const MAX_COLUMN = 38;
 /** After this long without a change, elapsed time starts again from zero. */
 const NEW_BURST_MS = 10_000;
 
-let lastTime = NaN;
-let lastClock = '';
-
-/** Local time of day, with milliseconds. */
-export function clock(time: number): string {
-  if (time === lastTime) return lastClock;
-  const date = new Date((lastTime = time));
-  return (lastClock = `${date.toTimeString().slice(0, 8)}.${String(date.getMilliseconds()).padStart(3, '0')}`);
-}
-
-/** Quoted where its end would otherwise be hard to see. */
-function word(value: FieldValue): string {
-  const text = escapeText(String(value));
-  return text === '' || (text.includes(' ') && !text.startsWith(`${MASK} `))
-    ? `"${text.replaceAll('"', '\\"')}"`
-    : text;
-}
-
-export function describeRow(row: Row, raw: boolean, style: Style): string {
-  const fields = decodeRow(row, raw);
-  let text = '';
-  for (let i = 0; i < fields.length; i += 2)
-    text += `${i === 0 ? '' : ' '}${style.quiet(`${word(fields[i])}=`)}${word(fields[i + 1])}`;
-  return text || style.quiet('(no fields)');
-}
-
-function describeField({ name, before, after }: ShownChange, style: Style): string {
-  if (before === undefined) return style.added(`+${word(name)}=${word(after ?? '')}`);
-  if (after === undefined) return style.removed(`-${word(name)}=${word(before)}`);
-  if (Array.isArray(before) && Array.isArray(after)) {
-    const [old, now] = [new Set(before), new Set(after)];
-    const items = [
-      ...after.filter((item) => !old.has(item)).map((item) => style.added(`+${word(item)}`)),
-      ...before.filter((item) => !now.has(item)).map((item) => style.removed(`-${word(item)}`)),
-    ];
-    if (items.length > 0) return `${word(name)} ${items.join(' ')}`;
-  }
-  return `${word(name)} ${style.removed(word(before))} -> ${style.added(word(after))}`;
-}
-
-/** One aligned line for each change, showing only what changed. */
-export function prettyFormat({ raw, style, labelled }: FormatOptions): Format {
+/** One aligned line for each change, showing only what changed. On a terminal it wraps between fields. */
+export function prettyFormat(options: FormatOptions): Format {
+  const { style, labelled, isFiltered } = options;
+  const mark = options.columns === undefined ? '' : BREAK;
+  const gap = `${mark}  `;
+  const words = new FieldWords(options, mark);
   const widths = { ref: 0, table: 0, key: 0 };
   let burstStart = 0;
   let lastChange = -Infinity;
+  let lastDate = '';
 
-  const column = (name: keyof typeof widths, text: string, paint: (text: string) => string): string =>
-    `${paint(text)}${padding(text, widths[name])}  `;
+  const keyOf = ({ key, names }: Change): string => withNames(escapeText(key), names);
+
+  /** The padding goes after the mark, so that a break drops it. */
+  const column = (name: keyof typeof widths, text: string, paint: Paint): string =>
+    `${paint(text)}${mark}${padding(text, widths[name])}  `;
 
   const widen = (name: keyof typeof widths, text: string): void => {
-    if (text.length * 2 > widths[name])
-      widths[name] = Math.max(widths[name], Math.min(MAX_COLUMN, widthOf(escapeText(text))));
+    if (text.length * 2 > widths[name] && widths[name] < MAX_COLUMN)
+      widths[name] = Math.max(widths[name], Math.min(MAX_COLUMN, widthOf(text)));
   };
 
-  const timing = ({ time, cause }: Change): string => {
+  /** A recording has no zone, so its time is shown as it was written. */
+  const timing = ({ time, recordedTime, cause }: Change): string => {
     if (time === undefined) return '';
-    if (!labelled) return `${style.quiet(clock(time))}  `;
-    if (cause === 'initial') return `${style.quiet(clock(time))}${' '.repeat(11)}`;
+    const when = recordedTime?.slice(recordedTime.indexOf('T') + 1) ?? clock(time);
+    if (!labelled) return style.quiet(when) + gap;
+    if (cause === 'initial') return `${style.quiet(when)}${mark}${' '.repeat(11)}`;
     if (time - lastChange > NEW_BURST_MS) burstStart = time;
     lastChange = time;
     const elapsed = `+${(Math.max(0, time - burstStart) / 1000).toFixed(3)}s`;
-    return `${style.quiet(`${clock(time)} ${elapsed.padStart(8)}`)}  `;
+    return style.quiet(`${when} ${elapsed.padStart(8)}`) + gap;
+  };
+
+  const dateLine = ({ recordedTime }: Change): string => {
+    const date = recordedTime?.slice(0, recordedTime.indexOf('T')) ?? lastDate;
+    return date === lastDate ? '' : `${style.quiet(`-- ${(lastDate = date)} --`)}\n`;
+  };
+
+  const operation = ({ row, prev, cause, error }: Change): string => {
+    if (error) return style.removed('ERR');
+    if (!row) return style.removed('DEL');
+    return (prev ? style.changed : cause === 'initial' ? style.quiet : style.added)('SET');
   };
 
   const details = (change: Change): string => {
-    const { row, prev } = change;
-    if (!row) return prev ? style.quiet(`was ${describeRow(prev, raw, PLAIN_STYLE)}`) : '';
-    if (!prev) return describeRow(row, raw, style);
-    return (
-      fieldChanges(change, raw)
-        .map((field) => describeField(field, style))
-        .join('  ') || style.quiet('(unchanged)')
-    );
+    const { row, prev, error } = change;
+    if (error) {
+      const asked = row?.length ? gap + words.row(row, change) : '';
+      return style.removed(`${row ? 'SET' : 'DEL'} failed: ${escapeText(error)}`) + asked;
+    }
+    if (!row) return prev ? `${style.quiet('was')} ${words.row(prev, change, style.quiet)}` : '';
+    return prev ? words.differences(change) || style.quiet('(unchanged)') : words.row(row, change);
   };
 
-  const changeLine = (change: Change): string => {
-    const { ref, table, key, row, prev, cause } = change;
-    const paintOp = !row
-      ? style.removed
-      : prev
-        ? style.changed
-        : cause === 'initial'
-          ? style.quiet
-          : style.added;
+  const remarks = ({ type, partial, cause }: Change): string =>
+    (type ? gap + style.quiet(`(${type})`) : '') +
+    (partial && !isFiltered ? gap + style.quiet('(partial)') : '') +
+    (cause === 'resync' ? gap + style.quiet('(resync)') : '');
+
+  const changeLine = (change: Change, columns: number | undefined): string => {
+    const { ref, table } = change;
     const source = labelled ? escapeText(refLabel(ref)) : '';
-    const line =
+    const opening =
       timing(change) +
       (labelled ? column('ref', source, style.source(source)) : '') +
-      `${paintOp(row ? 'SET' : 'DEL')}  ` +
+      operation(change) +
+      gap +
       column('table', escapeText(table), style.source(table)) +
-      column('key', escapeText(key), style.strong) +
-      details(change);
-    if (cause === 'resync') return `${line.trimEnd()}  ${style.quiet('(resync)')}\n`;
-    return `${(row ?? prev) ? line : line.trimEnd()}\n`;
+      column('key', keyOf(change), style.strong);
+    const fields = details(change);
+    const line = (fields === '' ? opening.trimEnd() : opening + fields) + remarks(change);
+    if (columns === undefined) return line;
+    // Later lines hang under the first field, unless that leaves them too little room.
+    const indent = visibleWidth(opening.replaceAll(BREAK, ''));
+    return flow(line, columns, indent <= columns * 0.6 ? indent : INDENT);
   };
 
   const markerLine = ({ marker, host }: Marker): string =>
-    `${(marker === 'GAP' ? style.changed : style.quiet)(`-- ${marker}${host ? ` ${host}` : ''} --`)}\n`;
+    (marker === 'GAP' ? style.changed : style.quiet)(`-- ${marker}${host ? ` ${escapeText(host)}` : ''} --`);
 
   return {
     add(items) {
+      const columns = mark === '' ? undefined : (options.columns ?? Infinity);
       for (const item of items) {
         if (isMarker(item)) continue;
-        if (labelled) widen('ref', refLabel(item.ref));
-        widen('table', item.table);
-        widen('key', item.key);
+        if (labelled) widen('ref', escapeText(refLabel(item.ref)));
+        widen('table', escapeText(item.table));
+        if (widths.key < MAX_COLUMN) widen('key', keyOf(item));
       }
       let text = '';
-      for (const item of items) text += isMarker(item) ? markerLine(item) : changeLine(item);
+      for (const item of items)
+        text += isMarker(item) ? `${markerLine(item)}\n` : `${dateLine(item)}${changeLine(item, columns)}\n`;
       return text;
     },
   };

@@ -1,8 +1,9 @@
 import { isMarker, type Stream, type StreamItem } from '../model/change.js';
 import type { Masker } from '../model/secrets.js';
+import { toBytes } from '../support/bytes.js';
 import { SwssError } from '../support/errors.js';
 import { sorted } from './collecting.js';
-import { type Format, type FormatName, type FormatOptions, isLoadable } from './format.js';
+import { type AnyFormat, type Format, type FormatOptions, isBare, isLoadable } from './format.js';
 import { jsonlFormat } from './jsonl.js';
 import { WholeOutput } from './whole-output.js';
 import type { Writer } from './writer.js';
@@ -10,7 +11,7 @@ import type { Writer } from './writer.js';
 const WRITE_SIZE = 128 * 1024;
 
 /** Formats are loaded when they are needed, which keeps a script's single `set` quick. */
-async function loadFormat(name: FormatName): Promise<(options: FormatOptions) => Format> {
+async function loadFormat(name: AnyFormat): Promise<(options: FormatOptions) => Format> {
   switch (name) {
     case 'jsonl':
       return jsonlFormat;
@@ -19,17 +20,36 @@ async function loadFormat(name: FormatName): Promise<(options: FormatOptions) =>
     case 'pretty':
       return (await import('./pretty.js')).prettyFormat;
     case 'table':
-      return (await import('./table.js')).tableFormat;
+      return (await import('./table/table.js')).tableFormat;
     case 'config':
       return (await import('./config.js')).configFormat;
     case 'redis-dump':
       return (await import('./redis-dump.js')).redisDumpFormat;
+    case 'keys':
+      return (await import('./bare.js')).keysFormat;
+    case 'values':
+      return (await import('./bare.js')).valuesFormat;
   }
+}
+
+interface TextWriter {
+  readonly failure: Error | undefined;
+  write(text: string): Promise<void>;
+}
+
+/** Writes the very bytes that text stands for, UTF-8 or not. */
+function exactBytes(writer: Writer): TextWriter {
+  return {
+    get failure() {
+      return writer.failure;
+    },
+    write: (text) => writer.write(toBytes(text)),
+  };
 }
 
 /** Gathers small pieces into writes of a good size, and stops when the reader leaves or `signal` is aborted. */
 export async function writePieces(
-  writer: Pick<Writer, 'failure'> & { write(text: string): Promise<void> },
+  writer: TextWriter,
   pieces: Iterable<string>,
   signal?: AbortSignal,
 ): Promise<void> {
@@ -46,7 +66,7 @@ export async function writePieces(
 }
 
 export interface PrinterOptions extends FormatOptions {
-  readonly format: FormatName;
+  readonly format: AnyFormat;
   readonly sort: boolean;
   readonly claimsWhole: boolean;
   readonly masker: Masker | undefined;
@@ -56,14 +76,18 @@ export interface PrinterOptions extends FormatOptions {
 export class Printer {
   /** Whether rows are written as they come, and not held to the end. */
   readonly streams: boolean;
-  readonly #writer: Writer | WholeOutput;
+  readonly #writer: TextWriter;
   readonly #format: Format;
   readonly #options: PrinterOptions;
 
   private constructor(writer: Writer, format: Format, options: PrinterOptions) {
-    const collects = options.format === 'table' || options.format === 'config';
+    const collects = options.format === 'table' || options.format === 'config' || isBare(options.format);
     const isGuarded = options.claimsWhole && isLoadable(options.format) && !writer.isTerminal;
-    this.#writer = isGuarded ? new WholeOutput(writer) : writer;
+    this.#writer = isGuarded
+      ? new WholeOutput(writer)
+      : options.format === 'values'
+        ? exactBytes(writer)
+        : writer;
     this.#format = options.sort && !collects ? sorted(format) : format;
     this.#options = options;
     this.streams = !collects && !options.sort;
@@ -92,9 +116,9 @@ export class Printer {
         await this.add(items);
       }
     } catch (error) {
-      // A config file that lacks a namespace would look complete.
+      // A config file that lacks a namespace, or a list that lacks a value, would look complete.
       const { format } = this.#options;
-      if (error instanceof SwssError && format !== 'config' && format !== 'redis-dump')
+      if (error instanceof SwssError && format !== 'config' && format !== 'redis-dump' && !isBare(format))
         await writePieces(this.#writer, this.#format.end?.() ?? []);
       if (this.#writer instanceof WholeOutput) await this.#writer.release();
       throw error;

@@ -4,7 +4,8 @@ import type { Masker } from '../model/secrets.js';
 import { fieldsJson, textJson, timeJson } from '../model/tuple/json-text.js';
 import { escapeText } from '../support/escape.js';
 import type { FormatName } from './format.js';
-import { clock, describeRow } from './pretty.js';
+import { clock } from './clock.js';
+import { FieldWords } from './field-words.js';
 import type { Style } from './style.js';
 
 interface DecodedMessage {
@@ -12,23 +13,46 @@ interface DecodedMessage {
   readonly decoded: Decoded | undefined;
 }
 
-/** A keyspace event names its key, and an SNMP community's key is the secret. */
+/** A request is `[op, key]` and a response is `[status, key]` or `[key, status]`. */
+const VERB = /^(SET|DEL|set|del|SWSS_RC_\w+|)$/;
+
+/** The channel says which table a notification is about, and its data is often a key of that table. */
+function maskNotification(
+  notification: Extract<Decoded, { type: 'notification' }>,
+  channel: string,
+  masker: Masker,
+): typeof notification {
+  const { op, data, fields } = notification;
+  const about = `${channel} ${op} ${data}`.slice(0, 1000);
+  const table = /SNMP_COMMUNITY(?![|:])/.exec(about)?.[0] ?? '';
+  const masked = (text: string): string => masker.text(masker.name(text), about);
+  return {
+    type: 'notification',
+    op: masked(masker.key({ table: VERB.test(op) || op.includes(table) ? '' : table, key: op })),
+    data: masked(masker.key({ table: VERB.test(data) || data.includes(table) ? '' : table, key: data })),
+    fields: masker.fields(about, fields).map(masked),
+  };
+}
+
 function maskMessage({ received, decoded }: DecodedMessage, masker: Masker): DecodedMessage {
+  const channel = masker.name(received.channel);
+  let { message, pattern } = received;
   if (decoded?.type === 'notification') {
-    const fields = masker.fields('', decoded.fields);
-    if (fields === decoded.fields) return { received, decoded };
-    return {
-      received: { ...received, message: JSON.stringify([decoded.op, decoded.data, ...fields]) },
-      decoded: { ...decoded, fields },
-    };
-  }
-  if (!decoded || decoded.type === 'doorbell') return { received, decoded };
-  const key = masker.key(decoded);
-  if (key === decoded.key) return { received, decoded };
-  const holder = decoded.type === 'keyspace' ? 'channel' : 'message';
-  const masked = received[holder].slice(0, -decoded.key.length) + key;
-  const pattern = received.pattern?.replaceAll(decoded.key, key);
-  return { received: { ...received, pattern, [holder]: masked }, decoded: { ...decoded, key } };
+    const items = ({ op, data, fields }: typeof masked): string => JSON.stringify([op, data, ...fields]);
+    const masked = maskNotification(decoded, received.channel, masker);
+    if (items(masked) !== items(decoded)) message = items(masked);
+    decoded = masked;
+  } else if (decoded?.type === 'doorbell') decoded = { ...decoded, table: masker.name(decoded.table) };
+  else if (decoded) {
+    const [table, key] = [masker.name(decoded.table), masker.key(decoded)];
+    if (key !== decoded.key) pattern = pattern?.replaceAll(decoded.key, key);
+    decoded = { ...decoded, table, key };
+    message = masker.name(message);
+  } else message = masker.text(channel.startsWith('__keyevent@') ? masker.name(message) : message, channel);
+  return {
+    received: { time: received.time, channel, message, pattern: pattern && masker.name(pattern) },
+    decoded,
+  };
 }
 
 function decodedJson(decoded: Decoded): string {
@@ -52,7 +76,8 @@ function messageTsvLine({ received: { time, channel, message } }: DecodedMessage
 function explain(decoded: Decoded, style: Style): string {
   if (decoded.type === 'doorbell') return escapeText(`doorbell: a producer staged rows of ${decoded.table}`);
   if (decoded.type === 'notification') {
-    const fields = decoded.fields.length > 0 ? ` ${describeRow(decoded.fields, true, style)}` : '';
+    const fields =
+      decoded.fields.length > 0 ? ` ${new FieldWords({ raw: true, style }).row(decoded.fields)}` : '';
     return `notification: ${escapeText(`${decoded.op} ${decoded.data}`)}${fields}`;
   }
   return escapeText(`${decoded.event} on ${decoded.db} ${decoded.table} ${decoded.key}`.trimEnd());

@@ -44,3 +44,13 @@ export function chooseStyle(choice: ColorChoice, isTerminal: boolean, env: NodeJ
     },
   };
 }
+
+const STATES = new Map<string, 'added' | 'removed'>([
+  ['up', 'added'],
+  ['down', 'removed'],
+]);
+
+/** A new value. Green and red are for a link's state, so no other value gets them. */
+export function paintValue(text: string, style: Style): string {
+  return style[STATES.get(text) ?? 'strong'](text);
+}

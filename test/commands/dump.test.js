@@ -43,7 +43,7 @@ test('other types and producer bookkeeping are passed over', async (t) => {
   ]);
   t.deepEqual((await run(t, server, ['-d', 'appl', 'tables'])).tuples, [
     { db: 'APPL_DB', table: 'NAME_MAP', rows: 1 },
-    { db: 'APPL_DB', table: 'NEIGH_TABLE', rows: 1 },
+    { db: 'APPL_DB', table: 'NEIGH_TABLE', rows: 1, pending: 1 },
   ]);
   t.deepEqual((await run(t, server, ['-d', 'appl', 'dump', 'X', 'y'])).tuples, [
     { db: 'APPL_DB', table: 'X:y', key: '', op: 'SET', type: 'string', fields: { value: '1' } },
@@ -104,6 +104,78 @@ test('--field, --ignore-field and --value pick fields', async (t) => {
     'Ethernet0,Ethernet4\n',
   );
   failsWith(t, await run(t, server, ['dump', 'VLAN', 'Vlan10', '--value', 'mtu']), 1, /field 'mtu'/);
+});
+
+test('repeated --value gives columns, and fails if a field is nowhere', async (t) => {
+  const server = await serverFor(t, ROWS);
+  const values = (...fields) => run(t, server, ['dump', ...fields.flatMap((field) => ['--value', field])]);
+  t.like(await values('alias', 'mtu'), { stdout: 'a\\tb\\n\t1500\n\t9100\n', status: 0 });
+  t.like(await values('alias'), { stdout: 'a\tb\n\n', status: 0 });
+  t.like(await values('vlanid', 'nope'), {
+    stdout: '10\t\n',
+    stderr: "swssctl: no selected row has the field 'nope'\n",
+    status: 1,
+  });
+  await server.db().hset('T|k', 'bytes', Buffer.from([0xff]));
+  t.deepEqual((await values('bytes')).bytes, Buffer.from([0xff, 0x0a]));
+});
+
+test('-o keys gives whole Redis keys only when the selection spans tables', async (t) => {
+  const server = await serverFor(t, { ...ROWS, MAP: { f: 1 } });
+  for (const [args, keys] of [
+    [['PORT'], ['Ethernet4', 'Ethernet12']],
+    [
+      ['PORT|Ethernet4', 'PORT|Ethernet12'],
+      ['Ethernet4', 'Ethernet12'],
+    ],
+    [['PORT', '--where', 'mtu>2000'], ['Ethernet12']],
+    [['MAP'], ['MAP']],
+    [['VL*'], ['VLAN|Vlan10']],
+    [['VLAN,NONE'], ['VLAN|Vlan10']],
+    [
+      ['PORT|Ethernet4', 'VLAN|Vlan10'],
+      ['PORT|Ethernet4', 'VLAN|Vlan10'],
+    ],
+    [['--match', '*Vlan*'], ['VLAN|Vlan10']],
+  ])
+    t.deepEqual((await run(t, server, ['dump', '-o', 'keys', ...args])).lines, keys, args.join(' '));
+});
+
+test('a wrong database leaves no output that looks whole', async (t) => {
+  const server = await serverFor(t, ROWS);
+  await seed(server, { 'ROUTE_TABLE:0.0.0.0/0': { f: 1 } }, 0);
+  for (const format of ['config', 'redis-dump', 'jsonl'])
+    failsWith(t, await run(t, server, ['dump', 'ROUTE_TABLE', '0.0.0.0/0', '-o', format]), 2, /APPL_DB/);
+});
+
+test('tables shows pending rows, and people also get the object types', async (t) => {
+  const server = await serverFor(t);
+  await seed(server, { 'ROUTE_TABLE:a': { f: 1 }, '_ROUTE_TABLE:b': { f: 1 } }, 0);
+  await seed(server, { 'ASIC_STATE:SAI_OBJECT_TYPE_PORT:oid:0x1': { f: 1 } }, 1);
+  await server.db(0).sadd('ROUTE_TABLE_KEY_SET', 'b', 'c');
+  const tables = (format) => run(t, server, ['-d', 'appl,asic', 'tables', '-o', format]);
+  t.deepEqual((await tables('jsonl')).tuples, [
+    { db: 'APPL_DB', table: 'ROUTE_TABLE', rows: 1, pending: 2 },
+    { db: 'ASIC_DB', table: 'ASIC_STATE', rows: 1 },
+  ]);
+  t.deepEqual((await tables('tsv')).lines, ['APPL_DB\tROUTE_TABLE\t1', 'ASIC_DB\tASIC_STATE\t1']);
+  t.regex(
+    (await tables('table')).stdout,
+    /pending[^]*ROUTE_TABLE +│ +1 │ +2 │\n.*ASIC_STATE.*\n.* {3}SAI_OBJECT_TYPE_PORT │ +1 │/,
+  );
+});
+
+test('pretty wraps on a terminal only, in the order of --field', async (t) => {
+  const server = await serverFor(t, ROWS);
+  const command = 'swssctl dump VLAN --field members,vlanid -o pretty';
+  t.is(
+    (await shell(t, server, `COLUMNS=50 ${command}`).done).stdout,
+    'SET  VLAN  Vlan10  members=Ethernet0,Ethernet4 vlanid=10\n',
+  );
+  t.is(
+    (await onTerminal(t, server, command, { columns: 50 }).done).screen,
+    `SET  VLAN  Vlan10  members=Ethernet0,Ethernet4\n${' '.repeat(19)}vlanid=10\n`,
+  );
 });
 
 test('an empty table is no error, and an absent row is', async (t) => {

@@ -1,6 +1,10 @@
 import test from 'ava';
+import { describeBug } from '../../dist/lib/cli/run.js';
+import { Masker } from '../../dist/lib/model/secrets.js';
+import { Notices } from '../../dist/lib/output/notices.js';
+import { ASIC, change } from '../output/render.js';
 import { failsWith, fileWith, onTerminal, run, start, watching } from '../support/cli.js';
-import { serverFor, until } from '../support/server.js';
+import { seed, serverFor, until } from '../support/server.js';
 
 const ROWS = {
   'TACPLUS|global': { passkey: 'hunter2', timeout: '5' },
@@ -11,6 +15,17 @@ const ROWS = {
   'MACSEC_EGRESS_SA_TABLE|a': { sak: 'hunter9', auth_key: 'hunter10', salt: 'hunter11' },
   'NTP_KEY|1': { type: 'md5', value: 'hunter12' },
   'LDAP|global': { bind_password: 'hunter13' },
+  'OSPFV2_INTERFACE|Ethernet0': {
+    'authentication-key': 'hunter14',
+    'authentication-md5-key': 'hunter15',
+    'authentication-key-id': 'plain',
+  },
+  'SNMP_TRAP_CONFIG|v2TrapDest': { Community: 'hunter16' },
+  'ASIC_STATE|SAI_OBJECT_TYPE_MACSEC_SA:oid:0x5c1': {
+    SAI_MACSEC_SA_ATTR_SAK: 'hunter17',
+    SAI_MACSEC_SA_ATTR_AUTH_KEY: 'hunter18',
+    SAI_MACSEC_SA_ATTR_SALT: 'hunter19',
+  },
   'OTHER|k': { value: 'plain', salt: 'plain' },
 };
 const secretsIn = (text) => text.match(/hunter\d+/g)?.length ?? 0;
@@ -26,10 +41,10 @@ test('human formats mask, and machine formats are exact, unless told otherwise',
     );
     t.deepEqual(
       [usual, other].map(({ stdout }) => secretsIn(stdout)),
-      forPeople ? [0, 12] : [12, 0],
+      forPeople ? [0, 18] : [18, 0],
       format,
     );
-    t.is(usual.stdout.match(/plain/g).length, 2);
+    t.is(usual.stdout.match(/plain/g).length, 3);
   }
 });
 
@@ -48,11 +63,131 @@ test('no other command shows a secret on a terminal', async (t) => {
   const { screen } = await onTerminal(t, server, script).done;
   t.regex(screen, /-passkey=\*{4}/);
   t.is(secretsIn(screen), 0);
+});
 
-  const subscriber = start(t, server, ['pubsub', 'subscribe', '-p', '__key*', '-o', 'pretty', '--count', '2']);
-  await until(() => server.db().call('PUBSUB', 'NUMPAT'));
+test('staged rows, strings, raw fields and keys that are split elsewhere are masked', async (t) => {
+  const server = await serverFor(t, ROWS);
+  await seed(
+    server,
+    {
+      '_SNMP_COMMUNITY:hunter20': { TYPE: 'RO' },
+      '_NTP_KEY:1': { value: 'hunter21' },
+      '_MACSEC_SA_TABLE:a': { salt: 'hunter22' },
+    },
+    0,
+  );
+  await server.db().set('SNMP_COMMUNITY|hunter23', '1');
+  for (const args of [
+    "-d appl dump '_*'",
+    "-d appl dump '_SNMP*' -o keys",
+    '--raw dump -o pretty',
+    'dump SNMP_COMMUNITY hunter23',
+    '--separator / dump',
+    '--separator / tables',
+    'dump TACPLUS --value timeout --value passkey',
+    'watch --timeout 0',
+  ]) {
+    const screen = async (flag) =>
+      (await onTerminal(t, server, `swssctl ${args} ${flag}`, { columns: 200 }).done).screen;
+    const [masked, shown] = await Promise.all(['', '--show-secrets'].map(screen));
+    t.is(secretsIn(masked), 0, masked);
+    t.true(secretsIn(shown) > 0, shown);
+  }
+});
+
+test('no message shows a secret, nor does the fragment that quotes it', async (t) => {
+  const server = await serverFor(t, ROWS);
+  await server.db().sadd('SNMP_COMMUNITY|hunter30', 'x');
+  const load = (input) => [['load', fileWith(t, input)], /line 1/];
+  for (const [args, expected] of [
+    [['dump', 'SNMP_COMMUNITY|hunter31 hunter32', 'bare'], /is a whole Redis key/],
+    [['dump', 'SNMP_COMMUNITY', 'hunter30'], /is a Redis set/],
+    [['dump', 'SNMP_COMMUNITY|hunter33'], /no row/],
+    [['dump', '--where', 'passkey>hunter34'], /--where/],
+    [['del', 'SNMP_COMMUNITY', 'hunter35'], /no row/],
+    [['set', 'SNMP_COMMUNITY', 'hunter36*', 'TYPE=RO'], /pattern/],
+    [['set', 'TACPLUS', 'global', 'passkey=', 'hunter37'], /has no '='/],
+    [['set', 'TACPLUS', 'global', '--passkey=hunter38'], /unknown option/],
+    [['wait', 'NTP_KEY', '--for', 'gone', '--fail-on', 'value=hunter12'], /--fail-on/],
+    [['wait', 'TACPLUS', '--for', 'gone', '--fail-on', 'passkey!=hunter39 hunter40'], /--fail-on/],
+    [['pubsub', 'subscribe', '__keyspace@4__:SNMP_COMMUNITY|hunter41*', '--timeout', '1s'], /literally/],
+    [['dump', '-d', 'redis://u:hunter42@host'], /unknown database/],
+    load('{"SNMP_COMMUNITY|hunter43":{"TYPE":"RO"},"SNMP_COMMUNITY|hunter43":{"TYPE":"RW"}}'),
+    load(
+      '{"A|b":{"type":"hash","value":{"f":"v"}},"SNMP_COMMUNITY|hunter44 hunter45":{"type":"hash","value":1}}',
+    ),
+    load('[{"SNMP_COMMUNITY:hunter46":1,"OP":"SET"}]'),
+    load('{"TACPLUS":{"global":{"passkey":hunter47}}}'),
+  ]) {
+    const { stdout, stderr } = await run(t, server, args);
+    t.regex(stderr, expected);
+    t.is(secretsIn(stdout + stderr), 0, stdout + stderr);
+  }
+});
+
+test('prompts, progress and internal errors are masked as notes are', async (t) => {
+  let written = '';
+  const notices = new Notices({ isTerminal: true, write: async (text) => void (written += text) }, String);
+  await notices.prompt("Delete 'SNMP_COMMUNITY|hunter1'? ");
+  await until(() => {
+    notices.progress(() => 'at c|SAI_MACSEC_SA_ATTR_SAK=hunter2');
+    return written.includes('at c');
+  });
+  written += describeBug(new Error('bad {"passkey": "hunter3"} in T:k|SET|sak:hunter4'), {
+    SWSSCTL_DEBUG: '1',
+  });
+  t.regex(written, /Delete 'SNMP_COMMUNITY\|\*{4}'\? [^]*SAK=\*{4}[^]*"passkey": "\*{4}"[^]*sak:\*{4}[^]* at /);
+  t.is(secretsIn(written), 0);
+  const harmless = "the switch's password: wrong; give FIELD=VALUE for 'mtu=9100' in SNMP_COMMUNITY: none";
+  t.is(notices.render(harmless), harmless);
+});
+
+test('the name of an OID goes with the secret that held it', (t) => {
+  const names = { 'oid:0x1': 'Ethernet0', 'oid:0x2': 'Ethernet4' };
+  const masked = new Masker({ flagChanges: false }).change(
+    change(ASIC, 'T:oid:0x1', { sak: 'oid:0x2' }, { names }),
+  );
+  t.deepEqual([masked.row, [...masked.names.keys()]], [['sak', '****'], ['oid:0x1']]);
+});
+
+test('pub/sub traffic and channels are masked in every format', async (t) => {
+  const server = await serverFor(t, ROWS);
+  const MESSAGES = [
+    ['N', '["SET","SNMP_COMMUNITY|hunter50 hunter51","TYPE","RO"]'],
+    ['APPL_DB_SNMP_COMMUNITY_RESPONSE_CHANNEL', '["SWSS_RC_SUCCESS","hunter52"]'],
+    ['N', '["SET","NTP_KEY|1","value","hunter53"]'],
+    ['APPL_DB_MACSEC_SA_TABLE_RESPONSE_CHANNEL', '["SET","a","salt","hunter54","sak","hunter55"]'],
+    ['N', '["event","{\\"passkey\\":\\"hunter56\\"}"]'],
+    ['N', '["odd","passkey","hunter57"]'],
+    ['N', 'changed SNMP_COMMUNITY|hunter58 and password=hunter59'],
+    ['SNMP_COMMUNITY|hunter60_CHANNEL@4', 'G'],
+    ['__keyevent@77__:del', 'SNMP_COMMUNITY:hunter61 hunter62'],
+    ['__keyspace@0__:_SNMP_COMMUNITY:hunter63', 'hset'],
+  ];
+  const MASKED = [
+    ['-o', 'pretty'],
+    ['-o', 'pretty', '--raw'],
+    ['--redact'],
+    ['--redact', '--raw'],
+    ['--redact', '-o', 'tsv'],
+  ];
+  const [exact, ...masked] = [[], ...MASKED].map((flags) =>
+    start(t, server, ['pubsub', 'subscribe', '-p', '*', '--count', `${MESSAGES.length + 2}`, ...flags]),
+  );
+  await until(
+    async () => (await server.swssctlClients()).filter((line) => line.includes('psub=1')).length === 6,
+  );
+  for (const message of MESSAGES) await server.db().publish(...message);
   await server.db().del('SNMP_COMMUNITY|hunter3');
-  t.is(secretsIn((await subscriber.done).stdout), 0);
+  t.is(new Set((await exact.done).stdout.match(/hunter\d+/g)).size, 15);
+  for (const { done } of masked) t.is(secretsIn((await done).stdout), 0, (await done).stdout);
+
+  await server.client().subscribe('__keyspace@4__:SNMP_COMMUNITY|hunter4');
+  for (const flags of [['-o', 'table'], ['--redact'], ['--redact', '-o', 'tsv']])
+    t.regex(
+      (await run(t, server, ['pubsub', 'channels', ...flags])).stdout,
+      /SNMP_COMMUNITY\|\*{4}\W+(subscribers":)?1\W+$/,
+    );
 });
 
 test("load refuses masks, a techsupport bundle's too, but not stars in other fields", async (t) => {

@@ -2,7 +2,7 @@ import { Writable } from 'node:stream';
 import type { Context, Invocation } from '../../invocation/invocation.js';
 import { columnsOf, styleOf } from '../../invocation/printing.js';
 import type { Style } from '../../output/style.js';
-import { wrap } from '../../output/width.js';
+import { wrap } from '../../output/wrap.js';
 import { Writer } from '../../output/writer.js';
 import { connect } from '../../sources/open.js';
 import { onAbort, pause } from '../../support/async.js';
@@ -52,7 +52,7 @@ export class Theatre {
   }
 
   say(text: string): Promise<void> {
-    const lines = wrap(text, Math.min(columnsOf(this.#call) ?? 100, 100));
+    const lines = [...wrap(text, Math.min(columnsOf(this.#call) ?? 100, 100))];
     return this.write(`${lines.map((line) => line.trimEnd()).join('\n')}\n`);
   }
 

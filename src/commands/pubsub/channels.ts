@@ -1,9 +1,8 @@
 import { Command } from '@commander-js/extra-typings';
 import { Exit } from '../../invocation/exit-status.js';
 import { openDatabases } from '../../invocation/opening.js';
-import { chooseFormat, LISTING_FORMATS, lookOf } from '../../invocation/printing.js';
+import { chooseFormat, LISTING_FORMATS, printCounts } from '../../invocation/printing.js';
 import type { CallOf, Verb } from '../../invocation/verb.js';
-import { writeCounts } from '../../output/counts.js';
 import { PubSub } from '../../swss/pubsub.js';
 
 const command = () =>
@@ -24,7 +23,7 @@ async function channels(call: CallOf<typeof command>): Promise<number> {
   const format = chooseFormat(call, LISTING_FORMATS);
   const listed = await new PubSub(await openDatabases(call)).channels(call.args[0]);
   if (listed.length === 0) call.notices.aside('no channel has a subscriber');
-  const records = listed.map(({ channel, subscribers }) => ({ names: { channel }, count: subscribers }));
-  await writeCounts(call.stdout, lookOf(call, format), records, 'subscribers');
+  const records = listed.map(({ channel, subscribers }) => ({ names: { channel }, counts: { subscribers } }));
+  await printCounts(call, format, records);
   return Exit.done;
 }

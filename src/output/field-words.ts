@@ -1,0 +1,92 @@
+// Fields as words on a line: `mtu=9100`, or `mtu 9100 -> 1500`.
+import { attributePrefix, objectTypeOf } from '../model/asic.js';
+import type { Change } from '../model/change.js';
+import { type DecodedRow, decodeRow, type FieldValue } from '../model/fields.js';
+import type { Row } from '../model/row.js';
+import { MASK } from '../model/secrets.js';
+import { escapeText } from '../support/escape.js';
+import { fieldChanges, increase, type ShownChange } from './field-changes.js';
+import { orderedBy, perFieldOrder } from './field-order.js';
+import type { FormatOptions } from './format.js';
+import { type Names, withNames } from './oid-names.js';
+import { paintValue, type Style } from './style.js';
+
+/** Quoted where its end would otherwise be hard to see. */
+export function quoteWord(text: string): string {
+  return text === '' || (text.includes(' ') && !text.startsWith(`${MASK} `))
+    ? `"${text.replaceAll('"', '\\"')}"`
+    : text;
+}
+
+function word(value: FieldValue, names: Names): string {
+  return withNames(quoteWord(escapeText(String(value))), names);
+}
+
+/** What the field names of this row begin with, and people do not need to see. */
+export function repeatedPrefix({ table, key }: Change, raw: boolean): string {
+  const type = raw ? undefined : objectTypeOf(table, key);
+  return type ? attributePrefix(type) : '';
+}
+
+export function withoutPrefix(name: string, prefix: string): string {
+  return prefix !== '' && name.length > prefix.length && name.startsWith(prefix)
+    ? name.slice(prefix.length)
+    : name;
+}
+
+export class FieldWords {
+  readonly #raw: boolean;
+  readonly #style: Style;
+  readonly #mark: string;
+  readonly #sort: ReturnType<typeof orderedBy>;
+  readonly #orderOf: (row: DecodedRow) => number[];
+
+  /** `mark` goes wherever a line may be broken. */
+  constructor({ raw, style, fields }: Pick<FormatOptions, 'raw' | 'style' | 'fields'>, mark = '') {
+    this.#raw = raw;
+    this.#style = style;
+    this.#mark = mark;
+    this.#sort = orderedBy(fields);
+    this.#orderOf = perFieldOrder((row, indexes) => this.#sort(indexes, (i) => String(row[i])));
+  }
+
+  /** Every field of a row of `change`. */
+  row(row: Row, change?: Change, paint = (text: string) => text): string {
+    const fields = decodeRow(row, this.#raw);
+    const prefix = change ? repeatedPrefix(change, this.#raw) : '';
+    const gap = `${this.#mark} `;
+    let text = '';
+    for (const i of this.#orderOf(fields)) {
+      const name = word(withoutPrefix(fields[i] as string, prefix), change?.names);
+      text += `${text === '' ? '' : gap}${this.#style.quiet(`${name}=`)}${paint(word(fields[i + 1], change?.names))}`;
+    }
+    return text || this.#style.quiet('(no fields)');
+  }
+
+  /** Only the fields that differ. Empty if none does. */
+  differences(change: Change): string {
+    const prefix = repeatedPrefix(change, this.#raw);
+    return this.#sort(fieldChanges(change, this.#raw), ({ name }) => name)
+      .map((field) => this.#difference(change, field, word(withoutPrefix(field.name, prefix), change.names)))
+      .join(`${this.#mark}  `);
+  }
+
+  #difference(change: Change, field: ShownChange, name: string): string {
+    const style = this.#style;
+    const { before, after } = field;
+    const shown = (value: FieldValue): string => word(value, change.names);
+    if (before === undefined) return style.added(`+${name}=`) + paintValue(shown(after ?? ''), style);
+    if (after === undefined) return style.removed(`-${name}=`) + style.quiet(shown(before));
+    if (Array.isArray(before) && Array.isArray(after)) {
+      const [old, now] = [new Set(before), new Set(after)];
+      const items = [
+        ...after
+          .filter((item) => !old.has(item))
+          .map((item) => style.added('+') + paintValue(shown(item), style)),
+        ...before.filter((item) => !now.has(item)).map((item) => style.removed('-') + style.quiet(shown(item))),
+      ];
+      if (items.length > 0) return `${name} ${items.join(`${this.#mark} `)}`;
+    }
+    return `${name} ${style.quiet(shown(before))} -> ${paintValue(shown(after), style)}${increase(change, field)}`;
+  }
+}

@@ -1,0 +1,29 @@
+// How the names of OIDs are shown.
+import type { Change } from '../model/change.js';
+import { escapeText } from '../support/escape.js';
+
+export type Names = Change['names'];
+
+/** With the tail of a key such as `oid:0x1000000000002:PORT`, which a name must not split. */
+const OID = /(oid:0x[\da-f]+)(?::[A-Z_]+$)?/g;
+
+/** Escaped text with `(Ethernet0)` after each OID that has a name. */
+export function withNames(text: string, names: Names): string {
+  if (!names || !text.includes('oid:')) return text;
+  return text.replace(OID, (found, oid: string) => {
+    const name = names.get(oid);
+    return name === undefined ? found : `${found} (${escapeText(name)})`;
+  });
+}
+
+export function namesIn(text: string, names: Names): string[] {
+  if (!names || !text.includes('oid:')) return [];
+  return Array.from(text.matchAll(OID), ([, oid]) => names.get(oid)).filter((name) => name !== undefined);
+}
+
+/** Up to two more columns for a line of tabs: the names in the key, and those in the value. */
+export function nameColumns(names: Names, key: string, value: string): string {
+  if (!names) return '';
+  const [ofKey, ofValue] = [key, value].map((text) => escapeText(namesIn(text, names).join()));
+  return ofValue ? `\t${ofKey}\t${ofValue}` : ofKey && `\t${ofKey}`;
+}
