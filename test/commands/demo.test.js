@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import test from 'ava';
-import { failsWith, folderFor, run, shell, start } from '../support/cli.js';
+import { failsWith, folderFor, onTerminal, run, shell, start } from '../support/cli.js';
 import { serverFor, until } from '../support/server.js';
 
 const runsPrivately = test.macro(async (t, args, expected) => {
@@ -20,15 +20,27 @@ test(
   'the tour shows a dump and a live watch, and cleans up',
   runsPrivately,
   ['demo'],
-  /│ Ethernet12 │[^]*mtu 9100 -> 1500[^]*DEL {2}VLAN {2}Vlan20/,
+  /│ Ethernet12 │[^]*mtu 9100 -> 1500[^]*DEL {2}VLAN {2}Vlan20[^]*1742[^]*│ 203.0.113.0\/24 │/,
 );
 
 test(
-  'the pub/sub tour shows both mechanisms, and cleans up',
+  'the pub/sub tour shows the three mechanisms, and cleans up',
   runsPrivately,
   ['pubsub', 'demo'],
-  /news.it: 2 subscribers[^]*A receives +again\n +B receives +nothing[^]*VLAN\|Vlan10 hset\n.*\(Vlan10, SET[^]*E receives +nothing\n.*\(Vlan20, SET/,
+  /news.it: 2 subscribers[^]*A receives +again\n +B receives +nothing[^]*VLAN\|Vlan10 hset\n.*\(Vlan10, SET[^]*E receives +G\n +keys waiting +1\n +staged row +_ROUTE_TABLE:.*\n +real row +none\n.*SPOP.*\n +keys waiting +0\n +staged row +none\n +real row +ROUTE_TABLE:203.*192.0.2.1[^]*F receives +nothing\n.*\(Vlan20, SET/,
 );
+
+test("the tour's last line starts a shell whose swssctl has a fresh switch, which ends with it", async (t) => {
+  const TMPDIR = folderFor(t);
+  const line = (await run(t, undefined, ['demo'])).lines.at(-1);
+  const terminal = onTerminal(t, undefined, `exec ${line}`, { env: { TMPDIR } });
+  await terminal.sees('Try:');
+  terminal.type('echo "mtu is $(SWSSCTL_URL=unix:///nonexistent swssctl dump PORT Ethernet0 --value mtu)"\n');
+  await terminal.sees('mtu is 9100');
+  terminal.type('exit\n');
+  t.is((await terminal.done).status, 0);
+  t.deepEqual(readdirSync(TMPDIR), []);
+});
 
 for (const signal of ['SIGINT', 'SIGKILL']) {
   test(`--serve prints a line that works, and nothing outlives ${signal}`, async (t) => {

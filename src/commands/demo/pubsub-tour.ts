@@ -1,70 +1,63 @@
 import { Exit } from '../../invocation/exit-status.js';
 import type { Invocation } from '../../invocation/invocation.js';
 import type { Tuple } from '../../model/tuple/tuple.js';
-import { inBackground } from '../../support/async.js';
-import { ConditionVariable } from '../../support/condition-variable.js';
 import { counted } from '../../support/wording.js';
 import type { Database } from '../../swss/databases.js';
+import { ProducerStateTable } from '../../swss/producer-state-table.js';
 import { PubSub, type PubSubMessage, type Subscription } from '../../swss/pubsub.js';
 import { SubscriberStateTable } from '../../swss/subscriber-state-table.js';
 import { Table } from '../../swss/table.js';
-import { Theatre } from './stage.js';
+import { takeStagedRows } from './consumer.js';
+import { Presenter } from './presenter.js';
 
 const CHANNEL = 'news.it';
+const ROUTES = 'ROUTE_TABLE';
 
-/** A real subscriber, which remembers what it has received. */
+/** A real subscriber. Nothing here waits on a clock: a message is awaited, and its absence is proved by unsubscribing. */
 class Listener {
   readonly name: string;
-  readonly #inbox: PubSubMessage[] = [];
-  readonly #arrived = new ConditionVariable();
   #subscription: Subscription | undefined;
+  #messages: AsyncIterator<PubSubMessage> | undefined;
 
   constructor(name: string) {
     this.name = name;
   }
 
   async subscribe(pubsub: PubSub, channel: string, pattern = false): Promise<void> {
-    const subscription = (this.#subscription = await pubsub.subscribe(channel, { pattern }));
-    void inBackground(this.#listen(subscription));
-  }
-
-  async #listen(subscription: Subscription): Promise<void> {
-    for await (const message of subscription) {
-      this.#inbox.push(message);
-      this.#arrived.notifyAll();
-    }
+    this.#subscription = await pubsub.subscribe(channel, { pattern });
+    this.#messages = this.#subscription[Symbol.asyncIterator]();
   }
 
   async unsubscribe(): Promise<void> {
     await this.#subscription?.close();
   }
 
-  /** Waits briefly for a message, which on a private socket is ample. */
-  async take(): Promise<PubSubMessage[]> {
-    await this.#arrived.within(this.#subscription ? 300 : 0, () => this.#inbox.length > 0);
-    return this.#inbox.splice(0);
+  /** The next message. After unsubscribing, one that was already on its way, if any. */
+  async take(): Promise<PubSubMessage | undefined> {
+    const next = await this.#messages?.next();
+    return next?.done ? undefined : next?.value;
   }
 }
 
 /** Everything that is shown is what the server really answered. */
 class PubsubTour {
-  readonly #stage: Theatre;
+  readonly #presenter: Presenter;
   readonly #database: Database;
   readonly #pubsub: PubSub;
 
-  constructor(stage: Theatre, database: Database) {
-    this.#stage = stage;
+  constructor(presenter: Presenter, database: Database) {
+    this.#presenter = presenter;
     this.#database = database;
     this.#pubsub = new PubSub(database);
   }
 
   async #show(name: string, command: string): Promise<void> {
-    await this.#stage.beat();
-    await this.#stage.write(`  ${this.#stage.style.source(name)(`${name}>`)} ${command}\n`);
+    await this.#presenter.beat();
+    await this.#presenter.write(`  ${this.#presenter.style.source(name)(`${name}>`)} ${command}\n`);
   }
 
   #result(label: string, text: string): Promise<void> {
-    return this.#stage.write(`      ${this.#stage.style.quiet(label.padEnd(20))}${text}\n`);
+    return this.#presenter.write(`      ${this.#presenter.style.quiet(label.padEnd(20))}${text}\n`);
   }
 
   async #showChannels(): Promise<void> {
@@ -82,11 +75,9 @@ class PubsubTour {
   }
 
   async #showInbox(listener: Listener): Promise<void> {
-    const received = (await listener.take()).map(({ message }) => this.#stage.style.added(message));
-    await this.#result(
-      `${listener.name} receives`,
-      received.join(', ') || this.#stage.style.removed('nothing'),
-    );
+    const { added, removed } = this.#presenter.style;
+    const received = await listener.take();
+    await this.#result(`${listener.name} receives`, received ? added(received.message) : removed('nothing'));
   }
 
   async #publish(message: string, listeners: readonly Listener[]): Promise<void> {
@@ -104,7 +95,7 @@ class PubsubTour {
   }
 
   async channels(): Promise<void> {
-    await this.#stage.heading('1. Pub/sub: a publisher sends, and those present receive');
+    await this.#presenter.heading('1. Pub/sub: a publisher sends, and those present receive');
     const [a, b] = [new Listener('A'), new Listener('B')];
     await this.#showChannels();
     await this.#change(a, 'SUBSCRIBE');
@@ -116,8 +107,8 @@ class PubsubTour {
   }
 
   async keyspaceEvents(): Promise<void> {
-    await this.#stage.heading('2. Keyspace events: the writer only writes, and Redis publishes');
-    await this.#stage.say(
+    await this.#presenter.heading('2. Keyspace events: the writer only writes, and Redis publishes');
+    await this.#presenter.say(
       'An event names the key and the command, but no value. SubscriberStateTable reads the row to make a tuple.',
     );
     const raw = new Listener('D');
@@ -133,33 +124,68 @@ class PubsubTour {
     ] as const) {
       await this.#show('C', command);
       await write();
-      for (const { channel, message } of await raw.take())
-        await this.#result('raw event', `${channel} ${message}`);
+      const event = await raw.take();
+      await this.#result('raw event', `${event?.channel} ${event?.message}`);
       await this.#showTuples('decoded tuple', await table.pops());
     }
     table.close();
   }
 
+  async #showStaging(database: Database, key: string): Promise<void> {
+    const [{ pending = 0 }] = await new Table(database, ROUTES).counts();
+    await this.#result('keys waiting', String(pending));
+    for (const [label, table] of [
+      ['staged row', `_${ROUTES}`],
+      ['real row', ROUTES],
+    ]) {
+      const fields = await new Table(database, table).get(key);
+      await this.#result(label, fields ? `${table}:${key} ${JSON.stringify(fields)}` : 'none');
+    }
+  }
+
+  async producerAndConsumer(): Promise<void> {
+    await this.#presenter.heading('3. Producer and consumer: stage the row, then ring');
+    await this.#presenter.say(
+      'This is how routes and ports reach orchagent. The row waits in Redis, and the message is only a doorbell.',
+    );
+    const database = await this.#presenter.database('APPL_DB');
+    const [key, nexthop, doorbell] = ['203.0.113.0/24', '192.0.2.1', `${ROUTES}_CHANNEL@${database.id}`];
+    const consumer = new Listener('E');
+    await this.#show(consumer.name, `SUBSCRIBE ${doorbell}`);
+    await consumer.subscribe(this.#pubsub, doorbell);
+    await this.#show('C', `SADD ${ROUTES}_KEY_SET ${key}`);
+    await this.#show('C', `HSET _${ROUTES}:${key} nexthop ${nexthop}`);
+    await this.#show('C', `PUBLISH ${doorbell} G`);
+    await new ProducerStateTable(database, ROUTES).set(key, { nexthop });
+    await this.#showInbox(consumer);
+    await this.#showStaging(database, key);
+    await this.#show(consumer.name, `SPOP ${ROUTES}_KEY_SET, and move each staged row into the table`);
+    await takeStagedRows(this.#presenter.socket, database.ref, ROUTES);
+    await this.#showStaging(database, key);
+  }
+
   async lateSubscriber(): Promise<void> {
-    await this.#stage.heading('3. A late subscriber');
+    await this.#presenter.heading('4. A late subscriber');
     await this.#publish('too-early', []);
     await this.#show('C', 'HSET VLAN|Vlan20 vlanid 20');
     await new Table(this.#database, 'VLAN').set('Vlan20', { vlanid: 20 });
-    const late = new Listener('E');
+    const late = new Listener('F');
     await this.#change(late, 'SUBSCRIBE');
+    await this.#change(late, 'UNSUBSCRIBE');
     await this.#showInbox(late);
     await this.#showTuples('a new table gives', await new SubscriberStateTable(this.#database, 'VLAN').pops());
-    await this.#stage.say('Pub/sub has lost the message. The table still has the row.');
+    await this.#presenter.say('Pub/sub has lost the message. The table still has the row.');
   }
 }
 
 export async function pubsubTour(call: Invocation): Promise<number> {
-  const stage = await Theatre.open(call);
-  const database = await stage.database('CONFIG_DB');
-  const tour = new PubsubTour(stage, database);
-  await stage.say('Each letter is a real client of a private Redis.');
+  const presenter = await Presenter.open(call);
+  const database = await presenter.database('CONFIG_DB');
+  const tour = new PubsubTour(presenter, database);
+  await presenter.say('Each letter is a real client of a private Redis.');
   await tour.channels();
   await tour.keyspaceEvents();
+  await tour.producerAndConsumer();
   await tour.lateSubscriber();
   return Exit.done;
 }

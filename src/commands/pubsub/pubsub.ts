@@ -7,9 +7,9 @@ import { subscribeVerb } from './subscribe.js';
 
 const demoCommand = () =>
   new Command('demo')
-    .summary('pub/sub and keyspace events side by side, on a private Redis')
+    .summary('pub/sub, keyspace events and the producer protocol, on a private Redis')
     .description(
-      'Show how pub/sub differs from keyspace events, with real traffic on a private Redis. No other server is touched.',
+      'Show the three ways that SONiC passes news through Redis, with real traffic on a private Redis. No other server is touched.',
     );
 
 const demoVerb: Verb = {

@@ -14,7 +14,7 @@ import { startPrivateServer } from './private-server.js';
 const BEAT_MS = 700;
 
 /** A private server and a narrator. The user's address options are never looked at. */
-export class Theatre {
+export class Presenter {
   readonly socket: string;
   readonly style: Style;
   readonly #call: Invocation;
@@ -25,10 +25,10 @@ export class Theatre {
     this.style = styleOf(call);
   }
 
-  static async open(call: Invocation): Promise<Theatre> {
+  static async open(call: Invocation): Promise<Presenter> {
     const server = await startPrivateServer();
     call.defer(() => server.stop());
-    return new Theatre(call, server.socket);
+    return new Presenter(call, server.socket);
   }
 
   async database(db: string): Promise<Database> {
