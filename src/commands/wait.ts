@@ -9,24 +9,24 @@ import {
   selectionFrom,
   whereOption,
 } from '../invocation/flags.js';
-import { after } from '../invocation/invocation.js';
-import { hintIfEmpty } from '../invocation/misses.js';
 import { openDatabases } from '../invocation/opening.js';
 import { maskerFor } from '../invocation/printing.js';
 import type { CallOf, Verb } from '../invocation/verb.js';
-import { type Change, isMarker, type StreamItem } from '../model/change.js';
-import { type Condition, parseCondition } from '../model/condition.js';
-import { Selector } from '../model/selector.js';
-import { where } from '../stages/where.js';
-import { inBackground, onAbort } from '../support/async.js';
-import { InputError, ServerError } from '../support/errors.js';
-import { NamedRows } from '../swss/named-rows.js';
-import { SubscriberStateTable } from '../swss/subscriber-state-table.js';
-import { Observer } from '../swss/wait/observer.js';
+import type { Change } from '../model/change.js';
+import { parseCondition } from '../model/condition.js';
+import { refLabel } from '../model/database-ref.js';
+import { fieldText } from '../model/fields.js';
+import type { Masker } from '../model/secrets.js';
+import { sortIntoTables } from '../model/table-order.js';
+import { InputError } from '../support/errors.js';
+import { counted, grouped } from '../support/wording.js';
+import { type WaitResult, waitFor } from '../swss/wait/wait-for.js';
 
-const asConditions = parsedBy((text, previous: Condition[] | undefined) => [
+const MAX_SHOWN = 10;
+
+const asConditions = parsedBy((text, previous: string[] | undefined) => [
   ...(previous ?? []),
-  parseCondition(text),
+  parseCondition(text).text,
 ]);
 
 const command = () =>
@@ -34,16 +34,18 @@ const command = () =>
     .summary('block until a state holds')
     .description(
       'Check the rows now, then follow their changes until the conditions hold. A row that does not exist yet ' +
-        'is waited for. With several rows, all must hold and at least one must exist.',
+        'is waited for. With several rows, all must hold and at least one must exist. ' +
+        'It ends only for a state that the database held at one moment.',
     )
-    .argument('<TABLE>', "a glob, or a whole Redis key such as 'PORT|Ethernet0'")
+    .argument('[TABLE]', "a glob, or a whole Redis key such as 'PORT|Ethernet0'; needed without --match")
     .addArgument(keysArgument())
     .addOption(matchOption())
     .addOption(excludeOption())
     .addOption(whereOption())
     .requiredOption(
       '--for <COND>',
-      'exists, gone, FIELD=VALUE, FIELD!=VALUE, count=N or count>=N; repeat it for several',
+      'exists, gone, FIELD=VALUE, FIELD!=VALUE, FIELD~GLOB, or FIELD<N, <=N, >N or >=N; ' +
+        'count=N and the numeric forms test the number of rows; repeat it for several',
       asConditions,
     )
     .option('--fail-on <COND>', 'exit 1 as soon as this holds for any row; may be repeated', asConditions)
@@ -62,70 +64,60 @@ export const waitVerb: Verb = {
       'Wait for a port to come up',
     ],
     ["swssctl wait VLAN_MEMBER 'Vlan10|*' --for 'count>=2'", 'Wait for two members of a VLAN'],
+    ['swssctl wait CONFIG_DB_INITIALIZED --for value=1', 'Wait for a string key'],
     ['swssctl wait VLAN Vlan99 --for gone', 'Wait for a row to be deleted'],
   ],
   run: wait,
 };
 
-/** Rows written together are judged together. Only a row that was deleted and recreated is also judged in between. */
-function isDecisionPoint(change: Change, next: StreamItem | undefined): boolean {
-  return !next || isMarker(next) || (!change.row && next.key === change.key && next.table === change.table);
+/** A line for each of the first few rows that are absent, or that failed or stood in the way. */
+function describeRows(result: WaitResult, masker: Masker | undefined, labelled: boolean): string[] {
+  const { absent, culpritChanges, fieldNames } = result;
+  const describe = (seen: Change): string => {
+    const { ref, table, key, row = [] } = masker?.change(seen) ?? seen;
+    const fields = fieldNames.map((name) =>
+      fieldText(row, name) === undefined ? `no ${name}` : `${name}=${fieldText(row, name)}`,
+    );
+    const name = [labelled && refLabel(ref), table, key].filter(Boolean).join(' ');
+    return `${name}: ${fields.join(' ') || 'exists'}`;
+  };
+  const lines = [
+    ...absent
+      .slice(0, MAX_SHOWN)
+      .map(
+        (row) =>
+          `${[labelled && row.where, row.table, masker?.key(row) ?? row.key].filter(Boolean).join(' ')}: absent`,
+      ),
+    ...sortIntoTables([...culpritChanges])
+      .flat()
+      .slice(0, MAX_SHOWN)
+      .map(describe),
+  ];
+  const more = absent.length + culpritChanges.length - lines.length;
+  return more > 0 ? [...lines, `and ${grouped(more)} more`] : lines;
 }
 
 async function wait(call: CallOf<typeof command>): Promise<number> {
-  const { args, flags, notices } = call;
-  const kinds = new Set(flags.for.map(({ kind }) => kind));
-  if (!flags.any && kinds.has('gone') && (kinds.has('exists') || kinds.has('field')))
-    throw new InputError('--for gone cannot hold together with a condition that needs the row');
+  const { args, flags, notices, interrupt } = call;
+  if (args.length === 0 && !flags.match) throw new InputError('name a table, or give --match');
   const databases = await openDatabases(call);
-  const table = new SubscriberStateTable(databases, selectionFrom(args, flags), {
-    rescans: true,
-    raw: flags.raw,
+  const result = await waitFor(databases, selectionFrom(args, flags), {
+    for: flags.for,
+    failOn: flags.failOn,
+    where: flags.where,
+    any: flags.any,
+    timeout: flags.timeout,
+    signal: interrupt,
+    onHinted: () => databases.source.rest(),
   });
-  const { feed, selection } = table;
-  onAbort(call.signal, () => table.close());
-  if (flags.timeout) after(call, flags.timeout, () => table.close());
-
-  let observer: Observer | undefined;
-  let hinted: Promise<void> | undefined;
-  const synced = new Set<string | undefined>();
-  const switches = databases.source.hosts.length;
-  const observe = (): Observer => {
-    const named = new NamedRows(databases.scope);
-    for (const { ref } of feed.stores) named.expect(ref, new Selector(selection, ref.separator));
-    return new Observer(flags.for, flags.failOn ?? [], flags.any ?? false, named);
-  };
-  const tell = (headline: string, seen: Observer): void => {
-    const [count, ...rows] = seen.lastSeen(maskerFor(call, 'pretty'), databases.areSeveral);
-    for (const line of [`${headline}; ${count}`, ...rows]) notices.note(line);
-  };
-
-  waiting: for await (const items of where(...(flags.where ?? []))(table.changes())) {
-    if (feed.abandoned)
-      throw new ServerError('unreachable', 'a switch was given up, so the conditions cannot be checked');
-    for (const [i, item] of items.entries()) {
-      if (!isMarker(item)) (observer ??= observe()).apply(item);
-      else if (item.marker === 'SYNCED') synced.add(item.host);
-      else synced.delete(item.host);
-      if (synced.size < switches || !(isMarker(item) || isDecisionPoint(item, items[i + 1]))) continue;
-
-      observer ??= observe();
-      if (observer.failedOn) {
-        tell(`--fail-on ${observer.failedOn.text} held`, observer);
-        return Exit.no;
-      }
-      if (observer.met) {
-        if (!hinted) await hintIfEmpty(call, table);
-        return table.missed ? Exit.server : Exit.done;
-      }
-      hinted ??= inBackground(hintIfEmpty(call, table));
-      if (flags.timeout === 0) break waiting;
-    }
+  if (result.outcome === 'met') return Exit.done;
+  if (result.rowCount === undefined) notices.note('timed out before the rows could be read');
+  else {
+    const timedOut = result.inSync ? 'timed out' : 'timed out while out of sync';
+    const headline = result.failedOn ? `--fail-on ${result.failedOn} held` : timedOut;
+    notices.note(`${headline}; last saw ${counted(result.rowCount, 'row')}`);
+    for (const line of describeRows(result, maskerFor(call, 'pretty'), databases.areSeveral))
+      notices.note(`  ${line}`);
   }
-
-  if (call.signal.aborted) return Exit.done;
-  await hinted;
-  if (!observer) notices.note('timed out before the rows could be read');
-  else tell(synced.size < switches ? 'timed out while out of sync' : 'timed out', observer);
-  return Exit.timeout;
+  return result.failedOn ? Exit.no : Exit.timeout;
 }

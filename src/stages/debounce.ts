@@ -37,6 +37,10 @@ class NetChanges {
   readonly #held = new Map<string, Change>();
   /** A SYNCED vouches for the changes before it, so it waits with them. */
   readonly #markers = new Map<string | undefined, Marker>();
+  /** The switches whose rows have all been listed, so that a change without `prev` is of a new row. */
+  readonly #listed = new Set<string | undefined>();
+  /** Held rows that may have existed before, although their first change has no `prev`. */
+  readonly #mayBeOld = new Set<string>();
 
   get isEmpty(): boolean {
     return this.#held.size === 0;
@@ -45,21 +49,27 @@ class NetChanges {
   hold(change: Change): void {
     const identity = identityOf(change);
     const first = this.#held.get(identity);
+    const isPastUnknown = change.recordedTime
+      ? !change.row || change.partial
+      : !this.#listed.has(change.ref.host);
+    if (!first && isPastUnknown) this.#mayBeOld.add(identity);
     this.#held.set(identity, first ? { ...change, prev: first.prev } : change);
   }
 
   /** Says whether the marker passes at once. A GAP cancels a SYNCED that is still held. */
   passes(marker: Marker): boolean {
+    if (marker.marker === 'SYNCED') this.#listed.add(marker.host);
     if (marker.marker === 'GAP' || this.isEmpty) return !this.#markers.delete(marker.host);
     this.#markers.set(marker.host, marker);
     return false;
   }
 
   release({ unchanged, raw = false }: DebounceOptions): StreamItem[] {
-    const changes = [...this.#held.values()].filter(
-      ({ row, prev }) => (row ?? prev) && (unchanged || !looksSame(row, prev, raw)),
+    const changes = [...this.#held].filter(([identity, { row, prev }]) =>
+      (row ?? prev) ? unchanged || !looksSame(row, prev, raw) : this.#mayBeOld.has(identity),
     );
-    const items = [...changes, ...this.#markers.values()];
+    const items = [...changes.map(([, change]) => change), ...this.#markers.values()];
+    this.#mayBeOld.clear();
     this.#held.clear();
     this.#markers.clear();
     return items;

@@ -66,8 +66,8 @@ export interface Moment {
 
 /** The changes of any number of stores as one ordered timeline. */
 export interface Feed {
-  /** The next items, or undefined once the feed has ended. */
-  next(): Promise<readonly StreamItem[] | undefined>;
+  /** The next items, or undefined once the feed has ended. A live feed gives none after `patienceMs`. */
+  next(patienceMs?: number): Promise<readonly StreamItem[] | undefined>;
   /** Resolves once no later write can be missed. */
   subscribed(): Promise<void>;
   /**

@@ -1,11 +1,19 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import test from 'ava';
 import { failsWith, run, start } from '../support/cli.js';
-import { serverFor, until } from '../support/server.js';
+import { linkTo } from '../support/link.js';
+import { fill, seed, serverFor, until } from '../support/server.js';
 
-const ROWS = { 'PORT|Ethernet0': { oper: 'up', 'lanes@': '1,2' }, 'PORT|Ethernet4': { oper: 'down' } };
+const ROWS = {
+  'PORT|Ethernet0': { oper: 'up', 'lanes@': '1,2', drops: '18446744073709551615' },
+  'PORT|Ethernet4': { oper: 'down', drops: '7' },
+};
 
-test('the present state is checked first', async (t) => {
+/** With padding, the database is too large to be read in one step. */
+const checksOnce = test.macro(async (t, padding) => {
   const server = await serverFor(t, ROWS);
+  await fill(server, 'PAD|', padding);
+  await server.db().set('READY', '1');
   for (const [line, status] of [
     ['PORT Ethernet0 --for oper=up', 0],
     ['PORT|Ethernet0 --for lanes=1,2 --for exists', 0],
@@ -24,10 +32,28 @@ test('the present state is checked first', async (t) => {
     ['PORT --for count>=1', 0],
     ['VLAN --for count=0', 0],
     ['PORT --for oper=up --fail-on oper=down', 1],
+    ['PORT --for exists --fail-on count>2', 0],
+    ['PORT --for exists --fail-on count<3', 1],
+    ['PORT Ethernet0 Ethernet8 --for exists --any --fail-on gone', 1],
+    ['PORT|Ethernet0 INTERFACE|Ethernet0 --for exists', 124],
+    ['PORT --for drops>=7 --for oper~[ud]*', 0],
+    ['PORT --for drops>7', 124],
+    ['PORT Ethernet0 --for drops>18446744073709551614 --for lanes~2', 0],
+    ['PORT --where oper=up --for count=1 --for lanes=1,2', 0],
+    ['PORT --where oper=testing --for gone', 0],
+    ['--match *|Ethernet4 --for oper=down', 0],
+    ['P* --exclude PAD --for count=2', 0],
+    ['P* --exclude PAD,PORT --for exists', 124],
+    ['READY --for value=1', 0],
+    ['READY --for gone', 124],
   ]) {
-    t.like(await run(t, server, ['wait', ...line.split(' '), '--timeout', '0']), { status, stdout: '' }, line);
+    const result = await run(t, server, ['wait', ...line.split(' '), '--timeout', '0']);
+    t.deepEqual([result.status, result.stdout], [status, ''], line);
   }
 });
+
+test('the present state is checked first', checksOnce, 0);
+test('the present state of a large database is checked first', checksOnce, 13_000);
 
 /** A wait that has listed the rows: its first PING comes after that. */
 async function waiting(t, server, line) {
@@ -40,7 +66,9 @@ test('a row that does not exist yet is waited for, without polling', async (t) =
   const server = await serverFor(t);
   const wait = await waiting(t, server, 'PORT Ethernet0 --for oper=up');
   await until(async () => (await server.calls()).ping > 2);
-  t.is((await server.calls()).hlen, 1);
+  const before = await server.calls();
+  await until(async () => (await server.calls()).ping > before.ping + 1);
+  t.is((await server.calls()).eval, before.eval);
   await server.db().hset('PORT|Ethernet0', 'oper', 'up');
   t.is((await wait.done).status, 0);
 });
@@ -92,4 +120,80 @@ test('conditions that cannot be met are refused', async (t) => {
     2,
     /cannot hold together/,
   );
+});
+
+test('a fresh row is not judged against a stale one', async (t) => {
+  const server = await serverFor(t, { 'PORT|A': { st: 'up' }, 'PORT|B': { st: 'down' } });
+  const link = await linkTo(t, server, { roundTripMs: 50 });
+  const wait = start(t, link, 'wait PORT A B --for st=up'.split(' '));
+  await until(async () => (await server.calls()).ping > 1);
+  await server.db().hset('PORT|B', 'touched', '1');
+  await sleep(20);
+  await server.db().multi().hset('PORT|A', 'st', 'down').hset('PORT|B', 'st', 'up').exec();
+  await sleep(500);
+  t.is(wait.status, undefined);
+  await server.db().hset('PORT|A', 'st', 'up');
+  t.is((await wait.done).status, 0);
+});
+
+test('a string is waited for, and is not gone when it changes type', async (t) => {
+  const server = await serverFor(t, { 'T|a': { f: '1' }, spare: { f: '2' } });
+  const [gone, set] = [
+    await waiting(t, server, 'T a --for gone'),
+    start(t, server, ['wait', 'T|a', '--for', 'value=2']),
+  ];
+  for (const value of ['1', '2']) await server.db().set('T|a', value);
+  t.is((await set.done).status, 0);
+  await server.db().rename('spare', 'T|a');
+  await sleep(200);
+  t.is(gone.status, undefined);
+  await server.db().del('T|a');
+  t.is((await gone.done).status, 0);
+});
+
+test('a named key of another type is an error', async (t) => {
+  const server = await serverFor(t);
+  await server.db().sadd('T|a', 'x');
+  failsWith(t, await run(t, server, 'wait T a --for gone'.split(' ')), 2, /is a Redis set/);
+});
+
+test('an absence that is only a wrong database is refused', async (t) => {
+  const server = await serverFor(t, ROWS);
+  await seed(server, { 'ROUTE_TABLE:0.0.0.0/0': { nexthop: '10.0.0.1' } }, 0);
+  const wait = (line) => run(t, server, ['wait', 'ROUTE_TABLE', ...line.split(' ')]);
+  for (const line of ['0.0.0.0/0 --for gone', '--for count=0 --timeout 0', '0.0.0.0/0 --for exists'])
+    failsWith(t, await wait(line), 2, /APPL_DB has it: give -d APPL_DB/);
+  t.is((await wait('0.0.0.0/0 --for gone -d config')).status, 0);
+});
+
+test('a row that stops meeting --where leaves the set', async (t) => {
+  const server = await serverFor(t, {
+    'T|a': { admin: 'up', oper: 'up' },
+    'T|b': { admin: 'up', oper: 'down' },
+  });
+  const wait = await waiting(t, server, 'T --where admin=up --for oper=up');
+  t.is(wait.status, undefined);
+  await server.db().hset('T|b', 'admin', 'down');
+  t.is((await wait.done).status, 0);
+});
+
+test('a row that is only staged is pointed out, even if it is staged late', async (t) => {
+  const server = await serverFor(t);
+  await seed(server, { 'ROUTE_TABLE:a': { f: '1' } }, 0);
+  const wait = await waiting(t, server, '-d appl ROUTE_TABLE a b --for exists --timeout 3s');
+  await seed(server, { '_ROUTE_TABLE:b': { f: '1' } }, 0);
+  t.is((await wait.done).status, 124);
+  t.regex(wait.stderr, /ROUTE_TABLE:b.* is only staged/);
+});
+
+test('a closed stdout does not change the status', async (t) => {
+  const wait = start(t, await serverFor(t, ROWS), 'wait PORT --for gone --timeout 500ms'.split(' '));
+  wait.child.stdout.destroy();
+  t.is((await wait.done).status, 124);
+});
+
+test('a signal ends it with the status of the signal', async (t) => {
+  const wait = await waiting(t, await serverFor(t, ROWS), 'PORT --for gone');
+  await wait.stop('SIGTERM');
+  t.deepEqual([wait.status, wait.stderr], [143, '']);
 });

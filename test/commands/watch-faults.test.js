@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import test from 'ava';
-import { onTerminal, replay, watching } from '../support/cli.js';
+import { onTerminal, replay, start, watching } from '../support/cli.js';
+import { linkTo } from '../support/link.js';
 import { fill, freePort, seed, serverFor, until } from '../support/server.js';
 
 const ROWS = { 'T|a': { f: '1' }, 'T|b': { f: '2' } };
@@ -242,4 +244,78 @@ test.serial('Ctrl-Z drops the connections, and resuming resyncs', async (t) => {
   watch.child.kill('SIGCONT');
   await watch.synced(2);
   await converges(t, watch, server);
+});
+
+test('settings that are set again and again cause no rescan of a large table', async (t) => {
+  const server = await serverFor(t);
+  await fill(server, 'T|', 20_000);
+  await watching(t, server, ['--no-initial']);
+  const { scan } = await server.calls();
+  for (const times of [1, 1, 2, 3]) {
+    for (let i = 0; i < times; i++) await server.db().call('CONFIG', 'SET', 'notify-keyspace-events', 'KEA');
+    await sleep(600);
+  }
+  t.is((await server.calls()).scan, scan);
+});
+
+test('a huge row that is written all the time is seldom read, and ends right', async (t) => {
+  const fields = Object.fromEntries(Array.from({ length: 40_000 }, (_, n) => [`f${n}`, 'v']));
+  const server = await serverFor(t, { 'T|huge': fields });
+  const watch = await watching(t, server, ['--field', 'f0']);
+  const started = performance.now();
+  for (let n = 1; n <= 40; n++) await Promise.all([server.db().hset('T|huge', 'f0', `v${n}`), sleep(50)]);
+  await watch.sees('"v40"');
+  t.true((await server.calls()).hlen <= 2 + (performance.now() - started) / 800);
+});
+
+/** Runs `write` twenty times a second until told to stop, and then gives the most that Redis held for us. */
+function flood(server, write) {
+  const state = { isOver: false };
+  const most = (async () => {
+    let bytes = 0;
+    while (!state.isOver) {
+      const [lines] = await Promise.all([server.swssctlClients(), write(), sleep(50)]);
+      bytes = Math.max(bytes, ...lines.map((line) => Number(/omem=(\d+)/.exec(line)[1])));
+    }
+    return bytes;
+  })();
+  return () => Object.assign(state, { isOver: true }) && most;
+}
+
+const SLOW_LINK = { bitsPerSecond: 2_000_000, roundTripMs: 20, window: 128 * 1024 };
+
+test.serial(
+  'a database that outruns the link is rescanned, holds up no other, and is followed again',
+  async (t) => {
+    t.timeout(90_000);
+    const server = await serverFor(t, ROWS);
+    const watch = await watching(t, await linkTo(t, server, SLOW_LINK), ['-d', 'config,state']);
+    const stop = flood(server, () => fill(server, 'BUSY|', 500, { id: 6, keys: 200, value: Date.now() }));
+    await watch.sees('too many writes in STATE_DB to follow each one; using a paced rescan');
+    await server.db().hset('T|a', 'f', 'quiet');
+    await watch.sees('quiet');
+    t.like(
+      watch.tuples.findLast(({ table }) => table === 'T'),
+      { cause: 'event' },
+    );
+    t.true((await stop()) < 8_000_000);
+    t.regex(watch.stderr, /fell behind/);
+    t.true(watch.ops.includes('GAP'));
+    await watch.sees('following keyspace events again');
+    await converges(t, watch, {
+      snapshot: async () => ({ ...(await server.snapshot()), ...(await server.snapshot(6)) }),
+    });
+  },
+);
+
+test.serial('pubsub subscribe hangs up on messages that outrun the link', async (t) => {
+  const server = await serverFor(t);
+  const subscribe = start(t, await linkTo(t, server, SLOW_LINK), ['pubsub', 'subscribe', 'news']);
+  await until(async () => (await server.calls()).subscribe > 0);
+  const stop = flood(server, () =>
+    server.db().eval("for i = 1, 50 do redis.call('PUBLISH', 'news', ARGV[1]) end", 0, 'x'.repeat(1000)),
+  );
+  await subscribe.sees('subscribed again');
+  t.true((await stop()) < 8_000_000);
+  t.regex(subscribe.stderr, /fell behind.*messages may have been lost/);
 });

@@ -1,6 +1,7 @@
 import test from 'ava';
 import { connect, SubscriberStateTable } from 'swssctl';
-import { fill, serverFor, until } from '../support/server.js';
+import { Selector } from '../../dist/lib/model/selector.js';
+import { fill, seed, serverFor, until } from '../support/server.js';
 
 async function subscribe(t, server, options) {
   const database = await connect({ socket: server.socket });
@@ -73,4 +74,63 @@ test('notifications that are off fail ready and pops alike', async (t) => {
   const subscriber = new SubscriberStateTable(database, 'T');
   await t.throwsAsync(subscriber.ready(), { name: 'ServerError', message: /notifications are off/ });
   await t.throwsAsync(subscriber.pops(), { name: 'ServerError' });
+});
+
+test('a named string is followed through a change of type and back', async (t) => {
+  const server = await serverFor(t, { 'T|a': { f: '1' }, spare: { f: '2' } });
+  const subscriber = await subscribe(t, server, { keys: ['a'] });
+  const next = async (count) =>
+    (await take(subscriber, count)).map(({ op, table, type, fields, prev }) => [op, table, type, fields, prev]);
+  await next(1);
+  await server.db().set('T|a', 'x');
+  t.deepEqual(await next(2), [
+    ['DEL', 'T', undefined, {}, { f: '1' }],
+    ['SET', 'T|a', 'string', { value: 'x' }, undefined],
+  ]);
+  await server.db().set('T|a', 'y');
+  t.deepEqual(await next(1), [['SET', 'T|a', 'string', { value: 'y' }, { value: 'x' }]]);
+  await server.db().rename('spare', 'T|a');
+  t.deepEqual(await next(2), [
+    ['DEL', 'T|a', 'string', {}, { value: 'y' }],
+    ['SET', 'T', undefined, { f: '2' }, undefined],
+  ]);
+});
+
+async function feedOf(t, server, selector) {
+  const database = await connect({ socket: server.socket });
+  const options = { initial: true, notifications: 'require', notice: () => {}, leftOut: () => {} };
+  const feed = database.source.follow(database.scope, () => selector, options);
+  t.teardown(() => Promise.all([feed.close(), database.close()]));
+  return feed;
+}
+
+test('catchUp queues every earlier write, although nothing has been taken', async (t) => {
+  const server = await serverFor(t);
+  await fill(server, 'T|', 5000);
+  const feed = await feedOf(t, server, new Selector({ tables: 'T' }, '|'));
+  await feed.catchUp();
+  await seed(server, { 'T|swapped': { f: '1' } }, 5);
+  await server.db().swapdb(4, 5);
+  await feed.catchUp();
+  const rows = new Set();
+  const items = await feed.next();
+  for (const { key, row } of items) rows[row ? 'add' : 'delete'](key);
+  t.deepEqual([...rows, items.length], ['swapped', 10_004]);
+});
+
+test('relist reports what now matches, and forgets in silence what no longer does', async (t) => {
+  const server = await serverFor(t, { 'T|a': { f: '1' }, 'T|b': { f: '1' } });
+  let wanted = 'T|a';
+  const selector = Object.assign(new Selector({ tables: 'T' }, '|'), { matches: (key) => key === wanted });
+  const feed = await feedOf(t, server, selector);
+  const news = async () => {
+    await feed.catchUp();
+    return (await feed.next(0)).map(({ marker, key, cause }) => marker ?? `${key} ${cause}`);
+  };
+  t.deepEqual(await news(), ['a initial', 'SYNCED']);
+  wanted = 'T|b';
+  feed.relist();
+  t.deepEqual(await news(), ['b resync']);
+  await server.db().multi().del('T|a').hset('T|b', 'f', '2').exec();
+  t.deepEqual(await news(), ['b event']);
 });

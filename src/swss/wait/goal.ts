@@ -1,41 +1,130 @@
-import type { Change } from '../../model/change.js';
-import { type Condition, rowMeets } from '../../model/condition.js';
-import type { NamedRows } from '../named-rows.js';
+import { type Condition, parseCondition, parseFieldCondition, rowMeets } from '../../model/condition.js';
+import type { Row } from '../../model/row.js';
+import { InputError } from '../../support/errors.js';
+import { option } from '../../support/option-names.js';
 
-/** Follows whether conditions hold over a changing set of rows, in constant time per change. */
+export interface GoalOptions {
+  /** Conditions that must all hold, such as `exists`, `gone`, `oper_status=up` or `count>=2`. */
+  readonly for: string | readonly string[];
+  /** Conditions that end the wait as soon as one holds for any row. They win over `for`. */
+  readonly failOn?: string | readonly string[];
+  /** Only rows that meet these field conditions are judged. */
+  readonly where?: string | readonly string[];
+  /** One row is enough. */
+  readonly any?: boolean;
+}
+
+/** The places of a tally. One for each condition of `failOn` follows: the rows that meet it. */
+export const ROWS = 0;
+export const MEETING = 1;
+export const NOT_MEETING = 2;
+export const FAILING = 3;
+
+/** Counts over the judged rows. A single row's tally holds only 0 and 1. */
+export type Tally = readonly number[];
+
+/** A bound on the state of the rows. */
+export interface Bound {
+  readonly tally: Tally;
+  /** Whether the rows that were named without a wildcard are all there. */
+  hasNamedRows(): boolean;
+}
+
+/** The conditions of a wait, as tests of a tally. */
 export class Goal {
+  readonly failOn: readonly Condition[];
+  readonly isFiltered: boolean;
+  /** The fields that the conditions name, and as they may be stored, with those of the filter. */
+  readonly fieldNames: readonly string[];
+  readonly storedFields: readonly string[];
+  /** The tally of no rows. */
+  readonly nothing: Tally;
   readonly #conditions: readonly Condition[];
+  readonly #where: readonly Condition[];
   readonly #any: boolean;
-  readonly #named: NamedRows;
-  /** For each row that exists, whether it meets every condition. */
-  readonly #rows = new Map<string, boolean>();
-  #meeting = 0;
-  #sawDeletion = false;
+  /** Rows share the few tallies that there are. */
+  readonly #tallies = new Map<string, Tally>();
 
-  constructor(conditions: readonly Condition[], named: NamedRows, any: boolean) {
-    this.#conditions = conditions;
+  constructor({ for: wanted, failOn = [], where = [], any = false }: GoalOptions) {
+    this.#conditions = [wanted ?? []].flat().map(parseCondition);
+    this.failOn = [failOn].flat().map(parseCondition);
+    this.#where = [where].flat().map(parseFieldCondition);
     this.#any = any;
-    this.#named = named;
+    const kinds = new Set(this.#conditions.map(({ kind }) => kind));
+    if (kinds.size === 0) throw new InputError(`give ${option('for')} a condition to wait for`);
+    if (!any && kinds.has('gone') && (kinds.has('exists') || kinds.has('field')))
+      throw new InputError(`${option('for', 'gone')} cannot hold together with a condition that needs the row`);
+    const namesIn = (conditions: readonly Condition[]): string[] => [
+      ...new Set(conditions.flatMap((condition) => (condition.kind === 'field' ? condition.name : []))),
+    ];
+    this.isFiltered = this.#where.length > 0;
+    this.fieldNames = namesIn([...this.#conditions, ...this.failOn]);
+    this.storedFields = [...this.fieldNames, ...namesIn(this.#where)].flatMap((name) => [name, `${name}@`]);
+    this.nothing = Array.from({ length: FAILING + this.failOn.length }, () => 0);
   }
 
-  apply(identity: string, { row }: Change): void {
-    const met = this.#rows.get(identity);
-    const meets = row && this.#conditions.every((condition) => rowMeets(row, condition));
-    if (meets === undefined) this.#rows.delete(identity);
-    else this.#rows.set(identity, meets);
-    this.#meeting += Number(meets === true) - Number(met === true);
-    this.#sawDeletion ||= !row;
+  /** `nothing` itself for a row that is absent or filtered out. */
+  tallyOf(row: Row | undefined): Tally {
+    if (!row || !this.#where.every((condition) => rowMeets(row, condition))) return this.nothing;
+    let digits = this.#conditions.every((condition) => rowMeets(row, condition)) ? '110' : '101';
+    for (const condition of this.failOn) digits += rowMeets(row, condition) ? '1' : '0';
+    const tally = this.#tallies.get(digits) ?? Array.from(digits, Number);
+    this.#tallies.set(digits, tally);
+    return tally;
   }
 
-  get holds(): boolean {
+  /** The least and the most that a row with unknown fields can add. */
+  get talliesOfUnknownRow(): Tally[] {
+    if (this.storedFields.length === 0) return [this.tallyOf([])];
+    const least = this.isFiltered ? this.nothing : this.nothing.with(ROWS, 1);
+    const needsFields = this.#conditions.some(({ kind }) => kind === 'field');
+    const most = this.nothing.map(() => 1);
+    return needsFields ? [least, most] : [least.with(MEETING, least[ROWS]), most.with(NOT_MEETING, 0)];
+  }
+
+  /** Whether it holds for every state between the bounds. */
+  isMet(least: Bound, most: Bound, sawDeletion: boolean): boolean {
     return this.#conditions.every((condition) => {
-      const rows = this.#rows.size;
-      if (condition.kind === 'count') return condition.holds(rows);
-      if (condition.kind === 'gone')
-        return rows === 0 || (this.#any && (this.#sawDeletion || this.#named.absent.length > 0));
-      return this.#any
-        ? this.#meeting > 0
-        : rows > 0 && this.#meeting === rows && this.#named.absent.length === 0;
+      if (condition.kind === 'count') return [least, most].every(({ tally }) => condition.holds(tally[ROWS]));
+      if (condition.kind === 'gone') return this.#any ? isOneGone(most, sawDeletion) : most.tally[ROWS] === 0;
+      if (this.#any) return least.tally[MEETING] > 0;
+      return least.tally[ROWS] > 0 && most.tally[NOT_MEETING] === 0 && least.hasNamedRows();
     });
   }
+
+  /** Whether one read of one row is proof enough, whatever the others hold. */
+  isMetByOneRow({ tally }: Bound, sawDeletion: boolean): boolean {
+    if (!this.#any || this.failOn.length > 0) return false;
+    if (this.#conditions.every(({ kind }) => kind === 'gone')) return sawDeletion;
+    return this.#conditions.every(({ kind }) => kind === 'field' || kind === 'exists') && tally[MEETING] > 0;
+  }
+
+  /** The first of `failOn` that holds for every state between the bounds. */
+  failure(least: Bound, most: Bound, sawDeletion: boolean): Condition | undefined {
+    return this.failOn.find((condition, i) => {
+      if (condition.kind === 'count') return [least, most].every(({ tally }) => condition.holds(tally[ROWS]));
+      return condition.kind === 'gone' ? isOneGone(most, sawDeletion) : least.tally[FAILING + i] > 0;
+    });
+  }
+
+  failureByOneRow({ tally }: Bound, sawDeletion: boolean): Condition | undefined {
+    return this.failOn.find(({ kind }, i) =>
+      kind === 'gone' ? sawDeletion : kind !== 'count' && tally[FAILING + i] > 0,
+    );
+  }
+
+  /** Whether one of `failOn` holds for some state between the bounds. */
+  mayFail(least: Bound, most: Bound, sawDeletion: boolean): boolean {
+    return this.failOn.some((condition, i) => {
+      if (condition.kind === 'gone') return isOneGone(least, sawDeletion);
+      if (condition.kind !== 'count') return most.tally[FAILING + i] > 0;
+      for (let rows = least.tally[ROWS]; rows <= most.tally[ROWS]; rows++)
+        if (condition.holds(rows)) return true;
+      return false;
+    });
+  }
+}
+
+function isOneGone(bound: Bound, sawDeletion: boolean): boolean {
+  return sawDeletion || bound.tally[ROWS] === 0 || !bound.hasNamedRows();
 }

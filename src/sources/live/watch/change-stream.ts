@@ -151,16 +151,17 @@ export class ChangeStream implements Feed {
   }
 
   async subscribed(): Promise<void> {
-    const isSubscribed = ({ watches }: SwitchState): boolean =>
-      watches.length > 0 && watches.every(({ started }) => started);
+    const isSubscribed = ({ watches, abandoned }: SwitchState): boolean =>
+      abandoned || (watches.length > 0 && watches.every(({ started }) => started));
     await this.#wakeup.until(() => this.#ended || this.#switches.every(isSubscribed));
     if (this.#failure) throw this.#failure;
   }
 
-  async next(): Promise<StreamItem[] | undefined> {
-    await this.#wakeup.until(() => this.#items.length > 0 || this.#ended);
+  async next(patienceMs?: number): Promise<StreamItem[] | undefined> {
+    const hasNews = (): boolean => this.#items.length > 0 || this.#ended;
+    await (patienceMs === undefined ? this.#wakeup.until(hasNews) : this.#wakeup.within(patienceMs, hasNews));
     const items = this.#takeItems();
-    if (items.length > 0) return items;
+    if (items.length > 0 || !this.#ended) return items;
     if (this.#failure) throw this.#failure;
     return undefined;
   }
@@ -206,7 +207,7 @@ export class ChangeStream implements Feed {
       Promise.all(this.#watches.map((watch) => watch.findMoment(fields))),
     );
     const rows = found.map((differences) => differences?.());
-    if (this.#ended || !rows.every((some) => some !== undefined)) return undefined;
+    if (this.#ended || this.abandoned || !rows.every((some) => some !== undefined)) return undefined;
     return { items: this.#takeItems(), rows: rows.flat() };
   }
 

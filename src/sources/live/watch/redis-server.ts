@@ -5,7 +5,7 @@ import { readNamedString, selectedKeys } from '../listing.js';
 import { Connection } from '../redis/connection.js';
 import { unlessDenied } from '../redis/failures.js';
 import type { Instance } from '../redis/instance.js';
-import { batchSize, readRows, rowOf } from '../redis/read.js';
+import { batchSize, readRows, readWindow, rowOf } from '../redis/read.js';
 import { OTHER_TYPE } from '../redis/read-script.js';
 import { readSnapshot } from '../redis/snapshot.js';
 import { Subscriber } from '../redis/subscription.js';
@@ -52,8 +52,8 @@ export class RedisServer implements WatchedServer {
     }
   }
 
-  get roundTripMs(): number {
-    return this.#reader.roundTripMs;
+  get readWindow(): number {
+    return readWindow(this.#reader);
   }
 
   get batchSize(): number {

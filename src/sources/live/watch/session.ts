@@ -8,10 +8,6 @@ import type { Traffic } from './traffic.js';
 import type { Content, WatchedServer } from './watched-server.js';
 
 const CHECK_INTERVAL_MS = 500;
-/** Reads under way on a local socket. A link gets more, as long as they do not queue for this long. */
-const LOCAL_READS = 6;
-const MAX_READS = 128;
-const MAX_QUEUEING_MS = 250;
 /** A paced rescan rests this many times as long as it works, and a second between rounds. */
 const REST_FACTOR = 20;
 const MAX_REST_MS = 2000;
@@ -165,19 +161,18 @@ export class Session {
   }
 
   async #readMarked(): Promise<void> {
-    const [mirror, server, clock] = [this.#mirror, this.#server, this.#clock];
-    let [underWay, window] = [0, LOCAL_READS];
+    const [mirror, server] = [this.#mirror, this.#server];
+    let underWay = 0;
     let previous: Promise<void> = Promise.resolve();
     for (;;) {
       // Events come first: they cost the server memory while they wait, and marked keys do not.
       await this.#until(
-        () => underWay < (server.isBehind ? 1 : window) && mirror.canTake && this.#sink.hasRoom(),
+        () => underWay < (server.isBehind ? 1 : server.readWindow) && mirror.canTake && this.#sink.hasRoom(),
       );
       const batch = mirror.take(server.batchSize, {
         eventsOnly: this.#phase === 'draining',
         hurry: this.#hurried > 0,
       });
-      const sentAt = clock.now();
       const reading = inBackground(this.#read(batch));
       underWay++;
       // Chained, so that changes are reported in the order of their events.
@@ -186,10 +181,6 @@ export class Session {
           const contents = await reading;
           this.#ended.signal.throwIfAborted();
           underWay--;
-          window =
-            clock.now() - sentAt > server.roundTripMs + MAX_QUEUEING_MS
-              ? Math.max(1, window * 0.7)
-              : Math.min(window + 1, LOCAL_READS + Math.floor(server.roundTripMs * 1.5), MAX_READS);
           this.#sink.changes(mirror.apply(batch, contents));
         })
         .catch((error: unknown) => this.end(error));

@@ -35,7 +35,8 @@ export interface SnapshotPart extends WatchedDatabase {
 export type Snapshot = Map<string, Row | undefined>[];
 
 export interface WatchedServer {
-  readonly roundTripMs: number;
+  /** How many reads should be under way at once. */
+  readonly readWindow: number;
   /** How many keys one read should take. */
   readonly batchSize: number;
   /** Whether events are waiting in the server for us. */

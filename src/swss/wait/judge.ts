@@ -1,0 +1,141 @@
+import { type Change, redisKeyOf } from '../../model/change.js';
+import type { Condition } from '../../model/condition.js';
+import type { DatabaseRef } from '../../model/database-ref.js';
+import { fieldText } from '../../model/fields.js';
+import type { Row } from '../../model/row.js';
+import { obtain } from '../../support/collections.js';
+import type { AbsentRow, NamedRows } from '../named-rows.js';
+import type { RowAtMoment } from '../source.js';
+import { type Bound, FAILING, type Goal, NOT_MEETING, ROWS, type Tally } from './goal.js';
+
+/** A larger row may have been read in pieces, and so proves nothing by itself. */
+const MAX_WHOLE_ROW = 2 * 1000;
+
+/** How a wait ends: the goal is met, or this condition of `failOn` held. */
+export type Verdict = 'met' | Condition;
+
+interface JudgedRow {
+  /** With only the fields that the conditions name. */
+  readonly change: Change;
+  readonly tally: Tally;
+}
+
+/** Keeps the tally of a changing set of rows, in constant time for each change. */
+export class Judge {
+  /** Whether any row has been seen, even one that is filtered out. */
+  hasHadRows = false;
+  readonly #goal: Goal;
+  readonly #named: NamedRows;
+  readonly #isOneKey: boolean;
+  readonly #rows = new Map<DatabaseRef, Map<string, JudgedRow>>();
+  readonly #tally: number[];
+  readonly #now: Bound;
+  #sawDeletion = false;
+  #sawLargeRow = false;
+
+  /** `isOneKey`: nothing but one Redis key is selected. */
+  constructor(goal: Goal, named: NamedRows, isOneKey: boolean) {
+    this.#goal = goal;
+    this.#named = named;
+    this.#isOneKey = isOneKey;
+    this.#tally = [...goal.nothing];
+    this.#now = { tally: this.#tally, hasNamedRows: () => named.absent.length === 0 };
+  }
+
+  #rowsOf(ref: DatabaseRef): Map<string, JudgedRow> {
+    return obtain(this.#rows, ref, () => new Map<string, JudgedRow>());
+  }
+
+  apply(change: Change): void {
+    const { row } = change;
+    const left = this.#put(change, row);
+    this.#sawDeletion ||= left || (!row && !this.#goal.isFiltered);
+    this.#sawLargeRow ||= row !== undefined && row.length > MAX_WHOLE_ROW;
+  }
+
+  /** Says whether the row has left the set. */
+  #put(change: Change, row: Row | undefined): boolean {
+    const goal = this.#goal;
+    const [rows, redisKey] = [this.#rowsOf(change.ref), redisKeyOf(change)];
+    const [before, tally] = [rows.get(redisKey)?.tally ?? goal.nothing, goal.tallyOf(row)];
+    for (let i = 0; i < tally.length; i++) this.#tally[i] += tally[i] - before[i];
+    this.hasHadRows ||= row !== undefined;
+    this.#named.count(change, tally[ROWS] - before[ROWS]);
+    if (!row || tally === goal.nothing) return rows.delete(redisKey);
+    const kept = goal.fieldNames.flatMap((name) => {
+      const value = fieldText(row, name);
+      return value === undefined ? [] : [name, value];
+    });
+    rows.set(redisKey, { change: { ...change, row: kept, prev: undefined }, tally });
+    return false;
+  }
+
+  #verdictBetween(least: Bound, most: Bound): Verdict | undefined {
+    const [goal, sawDeletion] = [this.#goal, this.#sawDeletion];
+    const failure = goal.failure(least, most, sawDeletion);
+    if (failure || goal.mayFail(least, most, sawDeletion)) return failure;
+    return goal.isMet(least, most, sawDeletion) ? 'met' : undefined;
+  }
+
+  /** By the rows as they were last read, which is not all at one moment. */
+  get apparentVerdict(): Verdict | undefined {
+    return this.#verdictBetween(this.#now, this.#now);
+  }
+
+  /** Whether the apparent verdict rests on a single read. */
+  get isAlwaysSure(): boolean {
+    return this.#isOneKey && !this.#sawLargeRow;
+  }
+
+  /** A verdict that a single read proves. */
+  get sureVerdict(): Verdict | undefined {
+    if (this.isAlwaysSure) return this.apparentVerdict;
+    if (this.#sawLargeRow && this.#goal.storedFields.length > 2) return undefined;
+    const failure = this.#goal.failureByOneRow(this.#now, this.#sawDeletion);
+    return failure ?? (this.#goal.isMetByOneRow(this.#now, this.#sawDeletion) ? 'met' : undefined);
+  }
+
+  /** The verdict that holds whichever of their states the rows were in. If there is one, it is the last. */
+  verdictAt(rows: readonly RowAtMoment[]): Verdict | undefined {
+    const goal = this.#goal;
+    const possible = rows.map(({ name, states }) => ({
+      name,
+      now: this.#rowsOf(name.ref).get(redisKeyOf(name))?.tally ?? goal.nothing,
+      tallies: states.flatMap((state) =>
+        state === 'unknown' ? goal.talliesOfUnknownRow : [goal.tallyOf(state)],
+      ),
+    }));
+    const boundBy = (pick: (...counts: number[]) => number): Bound => {
+      const differences = possible.map(({ now, tallies }) =>
+        now.map((count, i) => pick(...tallies.map((tally) => tally[i])) - count),
+      );
+      const countNamed = (sign: number): void => {
+        for (const [i, { name }] of possible.entries()) this.#named.count(name, sign * differences[i][ROWS]);
+      };
+      countNamed(1);
+      const hasNamedRows = this.#now.hasNamedRows();
+      countNamed(-1);
+      const tally = this.#tally.map((count, i) => differences.reduce((sum, row) => sum + row[i], count));
+      return { tally, hasNamedRows: () => hasNamedRows };
+    };
+    const verdict = this.#verdictBetween(boundBy(Math.min), boundBy(Math.max));
+    for (const { name, states } of verdict ? rows : [])
+      if (states.length === 1 && states[0] !== 'unknown') this.#put(name, states[0]);
+    return verdict;
+  }
+
+  get rowCount(): number {
+    return this.#tally[ROWS];
+  }
+
+  get absent(): AbsentRow[] {
+    return this.#named.absent;
+  }
+
+  /** The rows that meet `failure`, or without one, that stand in the way. If there are none, all rows. */
+  culprits(failure: Condition | undefined): Change[] {
+    const place = failure ? FAILING + this.#goal.failOn.indexOf(failure) : NOT_MEETING;
+    const all = [...this.#rows.values()].flatMap((rows) => [...rows.values()]);
+    return (this.#tally[place] > 0 ? all.filter(({ tally }) => tally[place]) : all).map(({ change }) => change);
+  }
+}

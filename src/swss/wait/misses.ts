@@ -1,0 +1,57 @@
+import { inBackground, within } from '../../support/async.js';
+import { refuseWrongDatabase } from '../elsewhere.js';
+import { explainMiss } from '../hints.js';
+import type { Notice } from '../source.js';
+import type { SubscriberStateTable } from '../subscriber-state-table.js';
+
+/** How long the end of a wait is put off for a hint. */
+const HINT_PATIENCE_MS = 1000;
+
+/** Looks into why rows are missing, beside the feed. */
+export class Misses {
+  readonly #table: SubscriberStateTable;
+  readonly #notice: Notice;
+  #refusal: Promise<unknown> | undefined;
+  #hint: Promise<string | undefined> | undefined;
+  #said: string | undefined;
+
+  constructor(table: SubscriberStateTable, notice: Notice) {
+    this.#table = table;
+    this.#notice = notice;
+  }
+
+  /** May be called before any row is known to be missing, to save round trips. */
+  begin(): void {
+    const { databases, selection, feed } = this.#table;
+    const { stores } = feed;
+    this.#refusal ??= inBackground(
+      Promise.all(stores.map((store) => refuseWrongDatabase(databases, store, selection))),
+    );
+    this.#hint ??= inBackground(explainMiss(databases, stores[0], selection));
+  }
+
+  /** Throws if the rows are only in another database, and none was named. */
+  async refuseWrongDatabase(): Promise<void> {
+    this.begin();
+    await this.#refusal;
+  }
+
+  /** Gives the hint, unless it has been given. */
+  async explain(lead: string): Promise<void> {
+    this.begin();
+    const hint = await this.#hint;
+    if (hint && hint !== this.#said) this.#notice(`${lead}${hint}`);
+    this.#said = hint;
+  }
+
+  /** A row may have been staged since the first hint. */
+  async explainAgain(lead: string): Promise<void> {
+    this.#hint = undefined;
+    await within(HINT_PATIENCE_MS, inBackground(this.explain(lead)));
+  }
+
+  /** The look-ups would otherwise reopen connections after the databases have closed. */
+  async settled(): Promise<void> {
+    await within(HINT_PATIENCE_MS, Promise.allSettled([this.#refusal, this.#hint]));
+  }
+}
