@@ -1,8 +1,8 @@
-import { type OpenOptions, openSource } from '../sources/open.js';
+import { type OpenOptions, openSource, type Surroundings } from '../sources/open.js';
 import type { Prompts } from '../sources/options.js';
 import { InputError } from '../support/errors.js';
 import { readSmallFile } from '../support/small-file.js';
-import { quoted } from '../support/wording.js';
+import { grouped, quoted } from '../support/wording.js';
 import { Databases } from '../swss/databases.js';
 import type { Invocation } from './invocation.js';
 
@@ -21,7 +21,7 @@ async function openOptions({ flags, env, interrupt }: Call): Promise<OpenOptions
     cert: await readPem('--tls-cert', flags.tlsCert),
     key: await readPem('--tls-key', flags.tlsKey),
   };
-  const addressed = flags.socket !== undefined || flags.ssh !== undefined;
+  const addressed = flags.socket !== undefined || flags.ssh !== undefined || flags.from !== undefined;
   return {
     socket: flags.socket,
     url: flags.url ?? (addressed ? undefined : env.SWSSCTL_URL || undefined),
@@ -31,16 +31,36 @@ async function openOptions({ flags, env, interrupt }: Call): Promise<OpenOptions
     password: env.REDISCLI_AUTH || undefined,
     tls: Object.values(tls).some((pem) => pem !== undefined) ? tls : undefined,
     ssh: flags.ssh,
+    from: flags.from,
+    since: flags.since,
+    until: flags.until,
+    db: flags.db,
+    namespace: flags.namespace,
     signal: interrupt,
   };
 }
 
-/** The databases that the global flags name. Nothing is reached yet, and they close with the command. */
+/** Shows how far the reading of files has come. */
+export function fileProgress({ notices }: Pick<Call, 'notices'>): Surroundings['onProgress'] {
+  return (bytes) =>
+    bytes === undefined
+      ? notices.endProgress()
+      : notices.progress(() => `read ${grouped(Math.round(bytes / 1e6))} MB`);
+}
+
+/** The databases that the global flags name. No server is reached yet, and they close with the command. */
 export async function openDatabases(call: Call, prompts?: Prompts): Promise<Databases> {
   const { flags, notices, stdin } = call;
   prompts ??= (flags.ssh?.length ?? 0) > 1 && call.isInteractive() ? 'in-turn' : 'allowed';
-  const source = await openSource(await openOptions(call), { prompts, stdin, notice: notices.note });
+  const source = await openSource(await openOptions(call), {
+    prompts,
+    stdin,
+    notice: notices.note,
+    onProgress: fileProgress(call),
+  });
   const databases = new Databases(source, { databases: flags.db, namespaces: flags.namespace }, notices.note);
   call.defer(() => databases.close());
+  // Output is labelled by what the files hold. A watch, which has `initial`, must not wait for their end.
+  if (!('initial' in flags)) await source.survey?.();
   return databases;
 }

@@ -2,12 +2,20 @@
 import { HOST_NAMESPACE } from '../model/catalog.js';
 import type { Change } from '../model/change.js';
 import { type DecodedRow, decodeRow } from '../model/fields.js';
+import { toBase64 } from '../support/bytes.js';
+import { InputError } from '../support/errors.js';
+import { option } from '../support/option-names.js';
 import { collecting } from './collecting.js';
 import { perFieldOrder } from './field-order.js';
 import type { Format, FormatOptions } from './format.js';
 import { indented, nameJson, textJson } from '../model/tuple/json-text.js';
 
 const STEP = '    ';
+
+/** A reader skips a name that does not start with a capital, and takes one with a separator for a whole Redis key. */
+function tableJson(table: string): string {
+  return /^[A-Z][^|:]*$/.test(table) ? nameJson(table) : `"base64:${toBase64(table)}"`;
+}
 
 /** Writes rows with sorted fields. */
 function rowWriter(indent: string): (row: DecodedRow) => string {
@@ -32,7 +40,7 @@ function* configPieces(tables: readonly Change[][], indent: string, raw: boolean
   const rowIndent = indent + STEP + STEP;
   const rowJson = rowWriter(rowIndent);
   for (const [t, rows] of tables.entries()) {
-    yield `${t === 0 ? '{' : ','}\n${indent}${STEP}${nameJson(rows[0].table)}: `;
+    yield `${t === 0 ? '{' : ','}\n${indent}${STEP}${tableJson(rows[0].table)}: `;
     for (const [r, { key, row = [] }] of rows.entries()) {
       yield `${r === 0 ? '{' : ','}\n${rowIndent}${nameJson(key)}: ${rowJson(decodeRow(row, raw))}`;
     }
@@ -42,6 +50,9 @@ function* configPieces(tables: readonly Change[][], indent: string, raw: boolean
 }
 
 export function configFormat({ raw, namespaces }: FormatOptions): Format {
+  // Files may span databases or switches although no list of them was given.
+  if (namespaces?.some(({ db, host }) => db !== namespaces[0].db || host !== namespaces[0].host))
+    throw new InputError(`a config file holds one database of one switch; choose it with ${option('db')}`);
   return collecting(function* (tables) {
     if (!namespaces) yield* configPieces(tables, '', raw);
     for (const [i, ref] of (namespaces ?? []).entries()) {

@@ -1,13 +1,26 @@
 // Loading: files on one side of the seam, a live database on the other.
+import { isSeveral, onlyName } from '../model/scope.js';
+import { InputError } from '../support/errors.js';
+import { option } from '../support/option-names.js';
 import type { Databases } from '../swss/databases.js';
-import { followPlaced, type LoadOptions, type Placed, planPlaced } from '../swss/load.js';
-import { beforeWriting } from '../swss/store-writer.js';
+import { followPlaced, type LoadOptions, planPlaced } from '../swss/load.js';
+import { beforeWriting, writerOf } from '../swss/store-writer.js';
 import type { RunOptions, WritePlan } from '../swss/write-plan.js';
 import { Tally, type WriteCounts } from '../swss/write-result.js';
-import { checkSeparators, Placer, readInput } from './files/placing.js';
-import { followInput } from './files/read-input.js';
-import { TextSource } from './files/text.js';
+import type { Placer } from './files/placing.js';
 import type { InputOptions } from './options.js';
+
+async function placerFor(databases: Databases): Promise<Placer> {
+  const { scope, source } = databases;
+  if (source.isSaved) writerOf({});
+  if (isSeveral(scope.databases))
+    throw new InputError(
+      `load takes one database in ${option('db')}; without it, tuples go to the databases that they name`,
+    );
+  if (source.hosts.length > 1) throw new InputError(`load takes one switch; give ${option('ssh')} one host`);
+  const { Placer } = await import('./files/placing.js');
+  return new Placer(databases, { writes: true, trustsSeparator: scope.databases !== undefined });
+}
 
 /** @internal */
 export async function planFile(
@@ -15,13 +28,24 @@ export async function planFile(
   path: string,
   options: LoadOptions & InputOptions,
 ): Promise<{ plan: WritePlan; name: string; isSwssconfig: boolean }> {
-  const placer = new Placer(databases, 'load', { refuseMasks: true });
-  const input = await readInput(databases, path, options);
+  const { scope, notice } = databases;
+  const placer = await placerFor(databases);
+  const { readInputs } = await import('./files/inputs.js');
+  const inputs = await readInputs(path, scope, {
+    ...options,
+    notice,
+    repeats: 'refuse',
+    db: onlyName(scope.databases),
+  });
   return beforeWriting(async () => {
-    const placed = await placer.place(input);
-    checkSeparators(databases, input, placed, { refuse: true });
-    const isSwssconfig = input.format === 'swssconfig';
-    return { plan: await planPlaced(databases, placed, isSwssconfig, options), name: input.name, isSwssconfig };
+    const placed = [];
+    for (const input of inputs) placed.push(...(await placer.place(input)));
+    const isSwssconfig = inputs[0].format === 'swssconfig';
+    return {
+      plan: await planPlaced(databases, placed, isSwssconfig, options),
+      name: inputs[0].name,
+      isSwssconfig,
+    };
   });
 }
 
@@ -36,17 +60,15 @@ export async function planLoad(
 }
 
 /** @internal */
-export function followFile(
+export async function followFile(
   databases: Databases,
   path: string,
   options: LoadOptions & InputOptions & RunOptions,
   tally: Tally,
 ): Promise<void> {
-  const placer = new Placer(databases, 'load', { refuseMasks: true });
-  async function* runs(): AsyncGenerator<Placed> {
-    for await (const input of followInput(new TextSource(path, options))) yield* await placer.place(input);
-  }
-  return followPlaced(runs(), options, tally);
+  const placer = await placerFor(databases);
+  const { followRuns } = await import('./files/follow.js');
+  return followPlaced(followRuns(path, placer, databases, options), options, tally);
 }
 
 /** Writes the tuples of a file or a stream as they arrive, one to a line, until it ends. */

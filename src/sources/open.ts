@@ -1,12 +1,13 @@
 import { parseChoice, type Scope } from '../model/scope.js';
-import { spellOptions } from '../support/option-names.js';
+import { InputError } from '../support/errors.js';
+import { option, spellOptions } from '../support/option-names.js';
 import { Database, Databases } from '../swss/databases.js';
 import type { Notice, Source } from '../swss/source.js';
 import { LiveStore } from './live/live-store.js';
 import { Switches } from './live/switches.js';
-import type { Prompts, SwitchesOptions } from './options.js';
+import type { Prompts, SavedOptions, SwitchesOptions } from './options.js';
 
-export interface OpenOptions extends SwitchesOptions {
+export interface OpenOptions extends SwitchesOptions, SavedOptions {
   /** Names in any case, with `_DB` optional, or ids, or `all`. CONFIG_DB by default. */
   readonly db?: string | number | readonly (string | number)[];
   /** `asic0`, `dpu0`, ..., or `all`. By default the host's own databases. */
@@ -26,14 +27,25 @@ export interface Surroundings {
   readonly notice: Notice;
   readonly prompts: Prompts;
   readonly stdin: () => AsyncIterable<Uint8Array>;
+  /** Hears how many bytes of files have been read so far, and undefined before rows are handed out. */
+  readonly onProgress: (bytes: number | undefined) => void;
 }
 
 /** @internal Touches nothing yet. `signal` stays in force. */
 export async function openSource(
   options: OpenOptions,
-  { prompts }: Pick<Surroundings, 'prompts'> & Partial<Surroundings>,
+  { prompts, ...surroundings }: Pick<Surroundings, 'prompts' | 'notice'> & Partial<Surroundings>,
 ): Promise<Source> {
-  return Switches.create(options, prompts);
+  const firstGiven = (...names: (keyof OpenOptions)[]) => names.find((name) => options[name] !== undefined);
+  if (options.from === undefined) {
+    const window = firstGiven('since', 'until');
+    if (window) throw new InputError(`${option(window)} needs a recording; give ${option('from')}`);
+    return Switches.create(options, prompts);
+  }
+  const address = firstGiven('socket', 'url', 'ssh');
+  if (address) throw new InputError(`give ${option('from')} or ${option(address)}, not both`);
+  const { SavedSource } = await import('./files/saved-source.js');
+  return new SavedSource([options.from].flat(), scopeOf(options), { ...options, ...surroundings });
 }
 
 /** @internal */
@@ -81,7 +93,7 @@ export function connect(options: ConnectOptions = {}): Promise<Database> {
   });
 }
 
-/** Opens any number of databases on any number of switches. Each is reached when it is first used. */
+/** Opens any number of databases on any number of switches, or in files. Each is reached when it is first used. */
 export function open(options: OpenOptions = {}): Promise<Databases> {
   return opening(Databases, options, async () => {});
 }

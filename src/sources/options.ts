@@ -42,4 +42,15 @@ export interface InputOptions {
   readonly signal?: AbortSignal;
   /** @internal */
   readonly separator?: string;
+  /** @internal Hears of each part of a file that has been read. */
+  readonly onBytes?: (count: number) => void;
+}
+
+export interface SavedOptions {
+  /** Files, folders, techsupport bundles or recordings to read in place of a server. */
+  readonly from?: string | readonly string[];
+  /** With `from`: the start of a window of a recording, such as `2027-01-04T11:40:24`. */
+  readonly since?: string;
+  /** With `from`: the end of that window, which is included. */
+  readonly until?: string;
 }

@@ -1,6 +1,4 @@
 import { isDeepStrictEqual } from 'node:util';
-import { quoted } from './wording.js';
-import { LineError } from './line-error.js';
 
 /** A number with its digits as written. */
 export class JsonNumber {
@@ -11,18 +9,24 @@ export class JsonNumber {
   }
 }
 
+/** What a reader has put in place of a value, so that a large document need not be held as a tree. */
+export abstract class Revived {
+  declare readonly isRevived: true;
+}
+
 export class JsonObject {
-  names: string[];
-  values: Json[];
+  readonly names: string[];
+  readonly values: Json[];
   /** Private, so that comparing two objects ignores where they stood. */
   readonly #line: number;
   /** The line of each member, when they are not all on the object's first line. */
   #memberLines: number[] | undefined;
 
-  constructor(names: string[], values: Json[], line: number) {
+  constructor(names: string[], values: Json[], line: number, memberLines?: number[]) {
     this.names = names;
     this.values = values;
     this.#line = line;
+    this.#memberLines = memberLines;
   }
 
   get line(): number {
@@ -43,45 +47,22 @@ export class JsonObject {
     return index < 0 ? undefined : this.values[index];
   }
 
-  /**
-   * Checks a complete object and makes it small, since a file may hold millions. `previous` is the
-   * last one at the same depth, which mostly has the same names.
-   */
-  seal(previous: JsonObject | undefined): void {
-    const { names } = this;
-    if (previous?.names.length === names.length && names.every((name, i) => name === previous.names[i])) {
-      this.names = previous.names;
-    } else this.#checkRepeats();
-    this.values = this.values.slice();
-    this.#memberLines &&= this.#memberLines.slice();
-  }
-
-  /** Drops a member that is repeated exactly, and refuses one that is repeated with another value. */
-  #checkRepeats(): void {
+  /** Keeps the last value of each name. `onConflict` hears of a name that had another value before. */
+  dropRepeats(onConflict: (name: string, line: number, earlierLine: number) => void): void {
     const { names, values } = this;
-    if (
-      names.length < 12
-        ? names.every((name, i) => names.indexOf(name) === i)
-        : new Set(names).size === names.length
-    )
-      return;
-    const first = new Map<string, number>();
+    if (new Set(names).size === names.length) return;
+    const places = new Map<string, number>();
     for (let i = 0; i < names.length; i++) {
-      const earlier = first.get(names[i]);
-      if (earlier === undefined) {
-        const kept = first.size;
-        first.set(names[i], kept);
-        [names[kept], values[kept]] = [names[i], values[i]];
-        if (this.#memberLines) this.#memberLines[kept] = this.#memberLines[i];
-      } else if (!isDeepStrictEqual(values[earlier], values[i])) {
-        throw new LineError(
-          this.lineOf(i),
-          `${quoted(names[i])} is also on line ${this.lineOf(earlier)}, with another value; keep one`,
-        );
-      }
+      const earlier = places.get(names[i]);
+      if (earlier !== undefined && !isDeepStrictEqual(values[earlier], values[i]))
+        onConflict(names[i], this.lineOf(i), this.lineOf(earlier));
+      const kept = earlier ?? places.size;
+      places.set(names[i], kept);
+      [names[kept], values[kept]] = [names[i], values[i]];
+      if (this.#memberLines) this.#memberLines[kept] = this.#memberLines[i];
     }
-    names.length = values.length = first.size;
+    names.length = values.length = places.size;
   }
 }
 
-export type Json = string | boolean | null | JsonNumber | Json[] | JsonObject;
+export type Json = string | boolean | null | JsonNumber | Json[] | JsonObject | Revived;

@@ -21,10 +21,7 @@ export function atLine<T>(line: number, read: () => T): T {
   }
 }
 
-export function inFile<T>(name: string, read: () => T): T {
-  try {
-    return read();
-  } catch (error) {
-    throw error instanceof LineError ? new InputError(`${name}: line ${error.line}: ${error.text}`) : error;
-  }
+/** The error with its place in front, if it has a line. */
+export function inFile(name: string, error: unknown): unknown {
+  return error instanceof LineError ? new InputError(`${name}: line ${error.line}: ${error.text}`) : error;
 }

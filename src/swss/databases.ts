@@ -33,6 +33,7 @@ export class Databases {
 
   /** @internal Whether rows may come from more than one database, and so need a label. */
   get areSeveral(): boolean {
+    if (this.source.spansDatabases) return true;
     return this.source.hosts.length > 1 || isSeveral(this.scope.databases) || isSeveral(this.scope.namespaces);
   }
 

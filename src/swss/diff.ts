@@ -1,42 +1,183 @@
-import { type Change, changeOf, redisKeyOf } from '../model/change.js';
-import type { DatabaseRef } from '../model/database-ref.js';
+import { asStringChange, type Change, changeOf, redisKeyOf } from '../model/change.js';
+import { type DatabaseRef, refLabel } from '../model/database-ref.js';
+import { applyEdit } from '../model/edit.js';
 import { type FieldChoice, FieldFilter } from '../model/field-filter.js';
-import { EMPTY_ROW, looksSame, type Row } from '../model/row.js';
-import type { Selection } from '../model/selector.js';
+import { withoutListMark } from '../model/fields.js';
+import { splitKey } from '../model/key.js';
+import {
+  EMPTY_ROW,
+  keepFields,
+  looksSame,
+  packRow,
+  type Row,
+  toMap,
+  withoutPlaceholder,
+} from '../model/row.js';
+import { type Selection, Selector } from '../model/selector.js';
+import { sortIntoTables } from '../model/table-order.js';
+import { toTuple, type Tuple } from '../model/tuple/tuple.js';
+import { groupBy } from '../support/collections.js';
+import { InputError } from '../support/errors.js';
+import { escapeGlob } from '../support/glob.js';
+import type { Databases } from './databases.js';
+import { hasRows } from './elsewhere.js';
+import { HeldStore } from './held-store.js';
+import type { Store } from './source.js';
 
 export interface DiffOptions extends FieldChoice, Pick<Selection, 'match' | 'exclude'> {
   /** Globs for the tables to compare. */
   readonly tables?: readonly string[];
   /** Count the placeholder `NULL` as a field. */
   readonly raw?: boolean;
+  readonly signal?: AbortSignal;
 }
 
-/** @internal The changes that turn the rows of `left` into those of `right`. Empties `left`. */
-export async function differences(
-  ref: DatabaseRef,
-  left: Map<string, Row>,
-  right: AsyncIterable<readonly Change[]> | Iterable<readonly Change[]>,
-  options: DiffOptions,
-): Promise<Change[]> {
-  const filter = new FieldFilter(options);
-  const changes: Change[] = [];
-  const add = (redisKey: string, row: Row | undefined, prev: Row | undefined): void => {
-    if (!options.fields || filter.chosen(row ?? prev ?? []).length > 0)
-      changes.push(changeOf(ref, redisKey, row, prev));
-  };
-  for await (const batch of right) {
-    for (const change of batch) {
-      const [redisKey, row] = [redisKeyOf(change), change.row ?? []];
-      const prev = left.get(redisKey);
-      left.delete(redisKey);
-      if (!prev) add(redisKey, row, undefined);
-      else if (!looksSame(filter.chosen(prev), filter.chosen(row), options.raw ?? false)) {
-        // A SET replaces the whole row, so the fields that were left out keep A's values.
-        const whole = filter.isActive ? [...filter.others(prev), ...filter.chosen(row)] : row;
-        changes.push(changeOf(ref, redisKey, whole.length > 0 ? whole : EMPTY_ROW, prev));
-      }
+/** @internal One database on both sides. */
+export interface Pair {
+  readonly a: Store;
+  readonly b: Store;
+}
+
+/** @internal A table that has changes, and whether each side has any row of it, selected or not. */
+export interface ChangedTable {
+  readonly ref: DatabaseRef;
+  readonly table: string;
+  readonly inA: boolean;
+  readonly inB: boolean;
+}
+
+/** @internal */
+export interface Difference {
+  /** In no order. They carry A's `ref`, since that is where they apply. */
+  readonly changes: Change[];
+  readonly tables: ChangedTable[];
+  /** Whether either side has a selected row. */
+  readonly foundAny: boolean;
+}
+
+/** A row, and if it is partial, the names beside its own that it is known to lack. */
+interface Side {
+  readonly row: Row;
+  readonly absent: readonly string[] | undefined;
+}
+
+/** The part of `row` that a side can speak for. */
+function knownTo({ row: own, absent }: Side, row: Row): Row {
+  if (!absent) return row;
+  const names = new Set([...toMap(withoutPlaceholder(own)).keys(), ...absent].map(withoutListMark));
+  return keepFields(row, (name) => names.has(withoutListMark(name)));
+}
+
+/** The row that A must become, or undefined if they agree. A SET replaces, so fields that were not compared keep A's values. */
+function updatedRow(a: Side, b: Side, filter: FieldFilter, raw: boolean): Row | undefined {
+  const [before, after] = [filter.chosen(knownTo(b, a.row)), filter.chosen(knownTo(a, b.row))];
+  if (looksSame(before, after, raw)) return undefined;
+  if (!filter.isActive && !a.absent && !b.absent) return after;
+  const compared = toMap(before);
+  const kept = keepFields(withoutPlaceholder(a.row), (name) => !compared.has(name));
+  return applyEdit(kept, { kind: 'merge', redisKey: '', fields: after, style: 'exact' }) ?? EMPTY_ROW;
+}
+
+async function heldRows(store: Store, selector: Selector, signal: AbortSignal | undefined): Promise<HeldStore> {
+  // A store with other keys is listed, since one of them may be named.
+  if (store instanceof HeldStore && ![...store.others.keys()].some((key) => selector.namesExactly(key)))
+    return store;
+  const held = new HeldStore(store.ref);
+  for await (const changes of store.list(selector)) {
+    signal?.throwIfAborted();
+    for (const change of changes) {
+      const { row = [], type, partial } = change;
+      held.apply({ kind: 'replace', redisKey: redisKeyOf(change), fields: packRow(row), type, partial });
     }
   }
-  for (const [redisKey, prev] of left) add(redisKey, undefined, prev);
-  return changes;
+  return held;
+}
+
+/** @internal The changes that turn the rows of A into those of B. Only A is held in memory. */
+export async function differences({ a, b }: Pair, options: DiffOptions): Promise<Difference> {
+  const { ref } = a;
+  const { tables, match, exclude, raw = false, signal } = options;
+  const selector = new Selector({ tables, match, exclude }, ref.separator);
+  const filter = new FieldFilter(options);
+  const left = await heldRows(a, selector, signal);
+  const unmatched = new Set<string>();
+  const [tablesOfA, tablesOfB] = [new Set<string>(), new Set<string>()];
+  for (const redisKey of left.rows.keys()) {
+    if (!selector.matches(redisKey)) continue;
+    unmatched.add(redisKey);
+    tablesOfA.add(splitKey(redisKey, ref.separator).table);
+  }
+
+  const changes: Change[] = [];
+  const add = (
+    redisKey: string,
+    row: Row | undefined,
+    prev: Row | undefined,
+    marks: Pick<Change, 'type' | 'partial'>,
+  ): void => {
+    if (options.fields && !(row && prev) && filter.chosen(row ?? prev ?? []).length === 0) return;
+    const change = { ...changeOf(ref, redisKey, row, prev), partial: marks.partial };
+    changes.push(marks.type ? asStringChange(change) : change);
+  };
+  const compare = async (listed: Selector): Promise<void> => {
+    for await (const batch of b.list(listed)) {
+      signal?.throwIfAborted();
+      for (const change of batch) {
+        const { row = [], type, partial } = change;
+        const redisKey = redisKeyOf(change);
+        const prev = unmatched.delete(redisKey) && left.rowAt(redisKey);
+        tablesOfB.add(change.table);
+        if (!prev) add(redisKey, row, undefined, change);
+        else {
+          const absent = left.partial.get(redisKey);
+          const lacks = partial && ((b instanceof HeldStore && b.partial.get(redisKey)) || []);
+          const next = updatedRow({ row: prev, absent }, { row, absent: lacks }, filter, raw);
+          if (next) add(redisKey, next, prev, { type, partial: absent && true });
+        }
+      }
+    }
+  };
+  await compare(new Selector({ tables, match, exclude }, b.ref.separator));
+  // A listing has only the strings that are named.
+  const strings = [...left.strings].filter((redisKey) => unmatched.has(redisKey));
+  if (strings.length > 0) await compare(new Selector({ match: strings.map(escapeGlob) }, b.ref.separator));
+  for (const redisKey of unmatched)
+    add(redisKey, undefined, left.rowAt(redisKey), { type: left.strings.has(redisKey) ? 'string' : undefined });
+
+  const changed: ChangedTable[] = [];
+  for (const table of new Set(changes.map((change) => change.table))) {
+    const has = async (store: Store, seen: Set<string>): Promise<boolean> =>
+      seen.has(table) || (match !== undefined && hasRows(store, { tables: [escapeGlob(table)] }));
+    changed.push({ ref, table, inA: await has(a, tablesOfA), inB: await has(b, tablesOfB) });
+  }
+  return { changes, tables: changed, foundAny: tablesOfA.size + tablesOfB.size > 0 };
+}
+
+/** @internal One database goes with one. Among several, they go by name, and one that a side lacks is empty there. */
+export function pairStores(a: readonly Store[], b: readonly Store[]): Pair[] {
+  if (a.length === 1 && b.length === 1) return [{ a: a[0], b: b[0] }];
+  const byName = (stores: readonly Store[]): Map<string, Store[]> => {
+    const groups = groupBy(stores, ({ ref }) => refLabel({ ...ref, host: undefined }));
+    if (groups.size < stores.length) throw new InputError('each side of a diff must be one switch');
+    return groups;
+  };
+  const [left, right] = [byName(a), byName(b)];
+  return Array.from(new Map([...right, ...left]), ([name, [{ ref }]]) => ({
+    a: left.get(name)?.[0] ?? new HeldStore({ ...ref, host: a[0]?.ref.host }),
+    b: right.get(name)?.[0] ?? new HeldStore(ref),
+  }));
+}
+
+/** The tuples that turn the rows of `a` into those of `b`, in natural order. Each may be a switch or files. */
+export async function diff(a: Databases, b: Databases, options: DiffOptions = {}): Promise<Tuple[]> {
+  const storesOf = (side: Databases): Promise<Store[]> => {
+    side.checkOpen();
+    return side.order.read(() => side.stores());
+  };
+  const changes: Change[][] = [];
+  for (const pair of pairStores(...(await Promise.all([storesOf(a), storesOf(b)]))))
+    changes.push((await differences(pair, options)).changes);
+  return sortIntoTables(changes.flat())
+    .flat()
+    .map((change) => toTuple(change, options.raw ?? false));
 }

@@ -107,6 +107,10 @@ export interface Source {
   readonly hosts: readonly (string | undefined)[];
   /** Whether rows have a past of their own, and so end, rather than coming from a server. */
   readonly isSaved: boolean;
+  /** Whether rows may come from several databases although the scope does not say so, as in a recording. */
+  readonly spansDatabases?: boolean;
+  /** Reads the files, which makes `spansDatabases` exact. */
+  survey?(): Promise<void>;
   /** The names that a scope may hold. */
   choices(part: keyof Scope): Promise<readonly string[]>;
   stores(scope: Scope, leftOut: LeftOut): Promise<Store[]>;

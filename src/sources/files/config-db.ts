@@ -1,11 +1,11 @@
 // config_db.json: {TABLE: {key: {field: value}}}, or one of those per namespace.
-import { quoted } from '../../support/wording.js';
-import type { Input } from './input.js';
 import { JsonObject } from '../../support/json-value.js';
 import { LineError } from '../../support/line-error.js';
-import { membersOf, rowOfMember } from './rows.js';
+import type { Input } from './input.js';
+import { eachMember, Fields, notARow, quotedName, rowOfMember } from './rows.js';
 
-const TABLE_NAME = /^[A-Z]/;
+/** SONiC skips a name that does not start with a capital, so `dump` writes such a table's name as bytes. */
+const TABLE_NAME = /^([A-Z]|base64:)/;
 const NAMESPACE_NAME = /^(localhost|(asic|dpu)\d+)$/;
 
 export function looksLikeMultiAsic(root: JsonObject): boolean {
@@ -14,26 +14,30 @@ export function looksLikeMultiAsic(root: JsonObject): boolean {
 
 export function readConfig(input: Input, root: JsonObject, namespace?: string): void {
   const { rows, bareTables } = input.section({ namespace });
-  for (const [name, table, line] of membersOf(root)) {
-    if (!TABLE_NAME.test(name)) input.skip('lower-case top-level name', name);
+  eachMember(root, (name, table, line, written) => {
+    if (!TABLE_NAME.test(written)) input.skip('lower-case top-level name', name);
     else if (table === null) bareTables.push({ name, drop: true });
+    else if (table instanceof Fields) throw notARow(name, line);
     else if (!(table instanceof JsonObject))
-      throw new LineError(line, `the table ${quoted(name)} must be an object of rows, or null to delete it`);
+      throw new LineError(
+        line,
+        `the table ${quotedName(name)} must be an object of rows, or null to delete it`,
+      );
     else if (table.names.length === 0) bareTables.push({ name, drop: false });
-    else for (const [key, row, rowLine] of membersOf(table)) rows.push(rowOfMember(name, key, row, rowLine));
-  }
+    else eachMember(table, (key, row, rowLine) => rows.push(rowOfMember(name, key, row, rowLine)));
+  });
 }
 
 export function readMultiAsic(input: Input, root: JsonObject): void {
-  for (const [name, config, line] of membersOf(root)) {
-    if (TABLE_NAME.test(name))
+  eachMember(root, (name, config, line, written) => {
+    if (TABLE_NAME.test(written))
       throw new LineError(
         line,
-        `the table ${quoted(name)} stands beside namespaces; move it into "localhost" or an ASIC`,
+        `the table ${quotedName(name)} stands beside namespaces; move it into "localhost" or an ASIC`,
       );
     if (config instanceof JsonObject) readConfig(input, config, name);
     else if (NAMESPACE_NAME.test(name))
-      throw new LineError(line, `the namespace ${quoted(name)} must be an object of tables`);
+      throw new LineError(line, `the namespace ${quotedName(name)} must be an object of tables`);
     else input.skip('lower-case top-level name', name);
-  }
+  });
 }

@@ -1,36 +1,60 @@
-// SONiC's test fixtures: {"TABLE|key": {field: value}}.
-import type { Input } from './input.js';
+// Rows under whole Redis keys: SONiC's flat test fixtures, {"TABLE|key": {field: value}}, and redis-dumps.
 import { type Json, JsonObject } from '../../support/json-value.js';
-import { membersOf, rowOfMember } from './rows.js';
+import type { Input } from './input.js';
+import { isHashEntry, looksLikeEntry, otherKeyOf } from './redis-dump.js';
+import { eachMember, Fields, isBytes, rowOfMember } from './rows.js';
+
+export interface ShapeHints {
+  readonly separator?: string;
+  readonly forConfigDb: boolean;
+}
+
+function isObject(value: Json): value is JsonObject | Fields {
+  return value instanceof JsonObject || value instanceof Fields;
+}
 
 /** `dump -o config` can write a table whose name holds another database's separator. Its members are rows. */
 function holdsRows(value: Json, forConfigDb: boolean): boolean {
-  const isRow = (member: Json): boolean =>
-    member instanceof JsonObject && (forConfigDb || member.names.join() !== 'base64');
+  const isRow = (member: Json): boolean => isObject(member) && (forConfigDb || !isBytes(member));
   return value instanceof JsonObject && value.values.length > 0 && value.values.every(isRow);
+}
+
+export function looksLikeRedisDump({ values }: JsonObject): boolean {
+  return values.some(isHashEntry) || (values.length > 0 && values.every(looksLikeEntry));
 }
 
 /**
  * `{"NAME": {"a": "b"}}` is a hash without a separator, or a config_db.json with a broken row.
  * CONFIG_DB has no such hashes, so there it is taken for the second.
  */
-export function looksFlat(root: JsonObject, separator: string | undefined, forConfigDb: boolean): boolean {
+export function looksFlat(root: JsonObject, { separator, forConfigDb }: ShapeHints): boolean {
   const isRedisKey = (name: string, i: number): boolean =>
     (/[|:]/.test(name) || (separator !== undefined && name.includes(separator))) &&
-    !holdsRows(root.values[i], forConfigDb);
+    !holdsRows(root.values[i], forConfigDb || name.startsWith('base64:'));
   if (root.names.some(isRedisKey)) return true;
-  const rows = root.values.filter((row) => row instanceof JsonObject);
+  const rows = root.values.filter(isObject);
   return (
     !forConfigDb &&
-    rows.some(({ values }) => values.length > 0) &&
-    rows.every(({ values }) => values.every((value) => value !== null && !(value instanceof JsonObject)))
+    rows.some((row) => row instanceof Fields) &&
+    rows.every(
+      (row) => row instanceof Fields || row.values.every((value) => value !== null && !isObject(value)),
+    )
   );
 }
 
-export function readFlat(input: Input, root: JsonObject): void {
-  const { rows } = input.section({});
-  for (const [redisKey, row, line] of membersOf(root)) {
-    if (row === null || row instanceof JsonObject) rows.push(rowOfMember(redisKey, '', row, line));
-    else input.skip('non-hash key', redisKey);
-  }
+/** Each member is judged alone, since SONiC's fixtures mix the two forms. */
+export function readWholeKeys(input: Input, root: JsonObject): void {
+  const { rows, others } = input.section({});
+  const isEntry = (value: Json): value is JsonObject =>
+    looksLikeEntry(value) &&
+    (input.format === 'redis-dump' || value.names.length > 2 || typeof value.get('value') !== 'string');
+  eachMember(root, (redisKey, value, line) => {
+    if (value instanceof Fields || value === null || (value instanceof JsonObject && !isEntry(value))) {
+      rows.push(rowOfMember(redisKey, '', value, line));
+      return;
+    }
+    input.skip('non-hash key', redisKey);
+    if (isEntry(value)) others.set(redisKey, otherKeyOf(value));
+    else if (typeof value === 'string') others.set(redisKey, { type: 'string', text: value, length: 0 });
+  });
 }

@@ -1,100 +1,16 @@
-// JSON read exactly. JSON.parse alone would round 64-bit integers, turn 1.0 into 1, reorder names
-// such as "10", drop a repeated name in silence, and report no line.
+// One JSON value, read exactly. JSON.parse alone would round 64-bit integers, turn 1.0 into 1, reorder
+// names such as "10", drop a repeated name in silence, and report no line.
+import { isUtf8 } from 'node:buffer';
 import { printParseErrorCode, visit } from 'jsonc-parser';
-import { grouped } from '../../support/wording.js';
+import { fromBytes } from '../../support/bytes.js';
 import { type Json, JsonNumber, JsonObject } from '../../support/json-value.js';
 import { LineError } from '../../support/line-error.js';
-import { countLineBreaks } from './text.js';
+import type { Extent } from './json-extent.js';
 
 const MAX_DEPTH = 32;
-/** Tiny rows would run out of memory long before the limit on bytes. Any object, list or null may be a row. */
-const MAX_OBJECTS = 5_000_000;
-const MAX_VALUES = 25_000_000;
-const MAX_QUICK_LINE = 1024 * 1024;
-
-function overLimit(line: number, limit: number, things: string): LineError {
-  return new LineError(
-    line,
-    `over the limit of ${grouped(limit)} ${things}; split it, or stream tuples with load --follow`,
-  );
-}
-
-export interface Document {
-  readonly value: Json;
-  readonly line: number;
-}
-
-/** The JSON values of a text, one after another: a single document, JSON lines, or what `jq .` prints. */
-export function* parseDocuments(text: string, firstLine = 1): Generator<Document> {
-  let line = firstLine;
-  let lineEnd = -1;
-  let count = 0;
-  for (let at = 0; at < text.length; ) {
-    const code = text.charCodeAt(at);
-    if (code === 0x0a) line++;
-    if (code === 0x0a || code === 0x0d || code === 0x20 || code === 0x09) {
-      at++;
-      continue;
-    }
-    if (++count > MAX_OBJECTS) throw overLimit(line, MAX_OBJECTS, 'objects');
-    // Only the first value of a line can fill it.
-    if (lineEnd < at) {
-      lineEnd = text.indexOf('\n', at);
-      if (lineEnd < 0) lineEnd = text.length;
-      const value = lineEnd - at < MAX_QUICK_LINE && parseQuickly(text.slice(at, lineEnd).trimEnd(), line);
-      if (value) {
-        yield { value, line };
-        at = lineEnd;
-        continue;
-      }
-    }
-    const { value, length, lineBreaks } = parseExactly(text.slice(at), line);
-    yield { value, line };
-    at += length;
-    line += lineBreaks;
-  }
-}
-
-/** The characters that the value under conversion would take as compact JSON without escapes. */
-let compactLength = 0;
-
-/** JSON.parse is several times faster. Its result is exact if it accounts for every character of the line. */
-function parseQuickly(source: string, line: number): Json | undefined {
-  const looksCompact =
-    source.startsWith('{"') && source.endsWith('}') && source[source.indexOf(':') + 1] !== ' ';
-  if (!looksCompact || source.includes('\\')) return undefined;
-  let parsed: unknown;
-  try {
-    parsed = JSON.parse(source);
-  } catch {
-    return undefined;
-  }
-  compactLength = 0;
-  const value = convert(parsed, line, 0);
-  return compactLength === source.length ? value : undefined;
-}
-
-function convert(parsed: unknown, line: number, depth: number): Json {
-  if (typeof parsed === 'string') {
-    compactLength += parsed.length + 2;
-    return parsed;
-  }
-  if (typeof parsed !== 'object' || parsed === null || depth === MAX_DEPTH) {
-    compactLength = NaN;
-    return null;
-  }
-  const values: unknown[] = Object.values(parsed);
-  compactLength += 1 + Math.max(values.length, 1);
-  for (let i = 0; i < values.length; i++) values[i] = convert(values[i], line, depth + 1);
-  if (Array.isArray(parsed)) return values as Json[];
-  const names = Object.keys(parsed);
-  for (const name of names) compactLength += name.length + 3;
-  // Integer-like names have been moved to the front.
-  if (names.length > 1 && names[0] <= '9\uffff' && names[0] >= '0') compactLength = NaN;
-  return new JsonObject(names, values as Json[], line);
-}
 
 const SYNTAX_ERRORS: Record<string, string> = {
+  Truncated: 'it ends too soon; the input may be truncated',
   InvalidSymbol: 'unexpected text; strings need double quotes',
   InvalidNumberFormat: 'a malformed number',
   PropertyNameExpected: 'expected a quoted name; is there a comma too many?',
@@ -111,15 +27,77 @@ const SYNTAX_ERRORS: Record<string, string> = {
   InvalidCharacter: 'a tab or control character inside a string must be escaped',
 };
 
-const COMPLETE = Symbol('complete');
+export function syntaxError(line: number, kind: string): LineError {
+  return new LineError(line, `invalid JSON: ${SYNTAX_ERRORS[kind] ?? 'unexpected text'}`);
+}
 
-/** Reads the first value of `text`. */
-function parseExactly(text: string, firstLine: number): { value: Json; length: number; lineBreaks: number } {
-  const result = { value: null as Json, length: 0, lineBreaks: 0 };
-  const open: (JsonObject | Json[])[] = [];
-  const lastAtDepth: JsonObject[] = [];
-  let valueCount = 0;
-  let objectCount = 0;
+export function checkDepth(depth: number, line: number): void {
+  if (depth > MAX_DEPTH) throw new LineError(line, `nested deeper than the limit of ${MAX_DEPTH} levels`);
+}
+
+export type Container = JsonObject | Json[];
+
+/** Hears of a name that is given again with another value. `parents` are the containers around it. */
+export type OnRepeat = (name: string, line: number, earlierLine: number, parents: readonly Container[]) => void;
+
+export function countLineBreaks(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
+  return count;
+}
+
+/** The value of an extent. One that does not end takes the rest of the bytes. */
+export function parseValue(bytes: Buffer, extent: Extent, onRepeat: OnRepeat): Json {
+  const { start, end, line } = extent;
+  const text = bytes.toString(undefined, start, end);
+  if (text.includes('\ufffd') && !isUtf8(bytes.subarray(start, end))) {
+    const exact = fromBytes(bytes.subarray(start, end));
+    const before = exact.slice(0, exact.search(/\p{Surrogate}/u));
+    throw new LineError(line + countLineBreaks(before), 'not UTF-8 text; save the file as UTF-8');
+  }
+  return parseQuickly(text, bytes, extent) ?? parseExactly(text, line, end === undefined, onRepeat);
+}
+
+/** JSON.parse is several times faster. The extent gives back the lines and the digits, and shows if a name was dropped. */
+function parseQuickly(text: string, bytes: Buffer, extent: Extent): Json | undefined {
+  if (text.includes('\\u') && /\\ud[89a-f]/i.test(text)) return undefined;
+  let parsed: unknown;
+  try {
+    parsed = JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+  const cursor = { bytes, extent, line: 0, number: 0, isReordered: false };
+  const value = restore(parsed, cursor);
+  return cursor.line === extent.lines.length && !cursor.isReordered ? value : undefined;
+}
+
+function restore(
+  parsed: unknown,
+  cursor: { bytes: Buffer; extent: Extent; line: number; number: number; isReordered: boolean },
+): Json {
+  const { lines, numbers, line: firstLine, lastLine } = cursor.extent;
+  if (typeof parsed === 'number')
+    return new JsonNumber(cursor.bytes.toString('latin1', numbers[cursor.number++], numbers[cursor.number++]));
+  if (typeof parsed !== 'object' || parsed === null) return parsed as Json;
+  if (Array.isArray(parsed)) return parsed.map((item) => restore(item, cursor));
+  const line = lines[cursor.line++];
+  const names = Object.keys(parsed);
+  const values: unknown[] = Object.values(parsed);
+  const memberLines: number[] | undefined = firstLine === lastLine ? undefined : [];
+  for (let i = 0; i < values.length; i++) {
+    memberLines?.push(lines[cursor.line]);
+    cursor.line++;
+    if (typeof values[i] !== 'string') values[i] = restore(values[i], cursor);
+  }
+  // Integer-like names have been moved to the front.
+  if (names.length > 1 && names[0].charCodeAt(0) <= 0x39 && /^\d+$/.test(names[0])) cursor.isReordered = true;
+  return new JsonObject(names, values as Json[], line, memberLines);
+}
+
+function parseExactly(text: string, firstLine: number, isCut: boolean, onRepeat: OnRepeat): Json {
+  let result: Json = null;
+  const open: Container[] = [];
   const checked = (string: string, line: number): string => {
     if (string.isWellFormed()) return string;
     throw new LineError(
@@ -127,59 +105,42 @@ function parseExactly(text: string, firstLine: number): { value: Json; length: n
       'a \\u escape is half a surrogate pair; write bytes as {"base64":"..."}',
     );
   };
-  const begin = (container: JsonObject | Json[], line: number): void => {
-    if (open.push(container) > MAX_DEPTH)
-      throw new LineError(firstLine + line, `nested deeper than the limit of ${MAX_DEPTH} levels`);
-  };
-  const complete = (value: Json, end: number, line: number): void => {
-    if (++valueCount > MAX_VALUES) throw overLimit(firstLine + line, MAX_VALUES, 'values');
-    const mayBeRow = typeof value === 'object' && !(value instanceof JsonNumber);
-    if (mayBeRow && ++objectCount > MAX_OBJECTS) throw overLimit(firstLine + line, MAX_OBJECTS, 'objects');
+  const complete = (value: Json): void => {
     const parent = open.at(-1);
-    if (parent) return void (Array.isArray(parent) ? parent : parent.values).push(value);
-    Object.assign(result, { value, length: end, lineBreaks: line });
-    // The parser has no other way to stop after one value.
-    throw COMPLETE;
+    if (parent) (Array.isArray(parent) ? parent : parent.values).push(value);
+    else result = value;
   };
-  const end = (offset: number, _length: number, line: number): void => {
+  const end = (offset: number): void => {
     // The parser reports the end of a container before it finds that the bracket is missing.
     if (text[offset] !== (Array.isArray(open.at(-1)) ? ']' : '}')) return;
     const container = open.pop() ?? null;
-    if (container instanceof JsonObject) {
-      container.seal(lastAtDepth[open.length]);
-      lastAtDepth[open.length] = container;
-    }
-    complete(container, offset + 1, line);
+    if (container instanceof JsonObject) container.dropRepeats((...repeat) => onRepeat(...repeat, open));
+    complete(container);
   };
-  try {
-    visit(
-      text,
-      {
-        onObjectBegin: (_offset, _length, line) => begin(new JsonObject([], [], firstLine + line), line),
-        onArrayBegin: (_offset, _length, line) => begin([], line),
-        onObjectEnd: end,
-        onArrayEnd: end,
-        onObjectProperty: (name, _offset, _length, line) =>
-          (open.at(-1) as JsonObject).addName(checked(name, line), firstLine + line),
-        onLiteralValue: (literal: string | number | boolean | null, offset, length, line) => {
-          const value =
-            typeof literal === 'number' ? new JsonNumber(text.slice(offset, offset + length)) : literal;
-          complete(typeof value === 'string' ? checked(value, line) : value, offset + length, line);
-        },
-        onError: (code, offset, length, line) => {
-          const atEnd =
-            open.length > 0 && text.slice(offset + length).trim() === '' && !/[\]}]/.test(text[offset] ?? '');
-          const cause = atEnd
-            ? 'it ends too soon; the input may be truncated'
-            : SYNTAX_ERRORS[printParseErrorCode(code)];
-          const lastLine = offset < text.length ? line : countLineBreaks(text.trimEnd());
-          throw new LineError(firstLine + lastLine, `invalid JSON: ${cause ?? 'unexpected text'}`);
-        },
+  visit(
+    text,
+    {
+      onObjectBegin: (_offset, _length, line) => void open.push(new JsonObject([], [], firstLine + line)),
+      onArrayBegin: () => void open.push([]),
+      onObjectEnd: end,
+      onArrayEnd: end,
+      onObjectProperty: (name, _offset, _length, line) =>
+        (open.at(-1) as JsonObject).addName(checked(name, line), firstLine + line),
+      onLiteralValue: (literal: string | number | boolean | null, offset, length, line) => {
+        if (typeof literal === 'number') complete(new JsonNumber(text.slice(offset, offset + length)));
+        else complete(typeof literal === 'string' ? checked(literal, line) : literal);
       },
-      { disallowComments: true },
-    );
-  } catch (error) {
-    if (error !== COMPLETE) throw error;
-  }
+      onError: (code, offset, length, line) => {
+        const atEnd =
+          isCut &&
+          open.length > 0 &&
+          text.slice(offset + length).trim() === '' &&
+          !/[\]}]/.test(text[offset] ?? '');
+        const lastLine = offset < text.length ? line : countLineBreaks(text.trimEnd());
+        throw syntaxError(firstLine + lastLine, atEnd ? 'Truncated' : printParseErrorCode(code));
+      },
+    },
+    { disallowComments: true },
+  );
   return result;
 }

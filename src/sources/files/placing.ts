@@ -1,157 +1,154 @@
 // Decides which database each row of a file belongs to.
-import { BUILT_IN_CATALOG, DEFAULT_DATABASE, findDatabase, HOST_NAMESPACE } from '../../model/catalog.js';
+import { DEFAULT_DATABASE, HOST_NAMESPACE } from '../../model/catalog.js';
 import type { Edit } from '../../model/edit.js';
-import { joinKey } from '../../model/key.js';
-import { isSeveral, onlyName } from '../../model/scope.js';
-import { findMask, mention } from '../../model/secrets.js';
+import { unpackRow } from '../../model/row.js';
+import { isSeveral, onlyName, type Scope } from '../../model/scope.js';
+import { findMask, MASK, mention } from '../../model/secrets.js';
+import type { Origin } from '../../model/tuple/read.js';
 import { obtain } from '../../support/collections.js';
 import { InputError, reworded } from '../../support/errors.js';
 import { option } from '../../support/option-names.js';
 import { counted, quoted } from '../../support/wording.js';
-import type { Databases } from '../../swss/databases.js';
 import type { Placed } from '../../swss/load.js';
-import type { Store } from '../../swss/source.js';
-import type { InputOptions } from '../options.js';
-import type { Input, Origin, Section } from './input.js';
-import { parseInput } from './read-input.js';
-import { TextSource } from './text.js';
+import type { Notice, Source, Store } from '../../swss/source.js';
+import { editOf, type Input, type InputRow, type Section } from './input.js';
+import { canonical, inScope, usualSeparator } from './origins.js';
 
-export async function readInput(
-  { scope, notice }: Databases,
-  path: string,
-  options: InputOptions,
-): Promise<Input> {
-  const source = new TextSource(path, options);
-  const forConfigDb =
-    findDatabase(BUILT_IN_CATALOG, onlyName(scope.databases) ?? DEFAULT_DATABASE)?.name === DEFAULT_DATABASE;
-  const input = parseInput(source.name, await source.readAll(), { separator: options.separator, forConfigDb });
-  for (const [kind, names] of input.skipped) {
-    const examples = names.slice(0, 3).map((name) => quoted(mention(name, '|')));
-    notice(
-      `${input.name}: skipped ${counted(names.length, kind)}: ${examples.join(', ')}${names.length > 3 ? ', ...' : ''}`,
-    );
-  }
-  return input;
-}
-
-/** A file of whole Redis keys does not name its database, but its separators can show that the choice is wrong. */
-export function checkSeparators(
-  { scope, notice }: Databases,
-  input: Input,
-  parts: readonly Placed[],
-  { refuse }: { refuse: boolean },
-): void {
-  if (input.format !== 'flat' && input.format !== 'redis-dump') return;
-  for (const { store, edits } of parts) {
-    const { db, separator } = store.ref;
-    const other = separator === '|' ? ':' : '|';
-    const splitsAt = (wanted: string): boolean =>
-      edits.some(({ redisKey }) => /[|:]/.exec(redisKey)?.[0] === wanted);
-    if (!'|:'.includes(separator) || splitsAt(separator) || !splitsAt(other)) continue;
-    const message = `${input.name} has keys split by '${other}', but ${db} uses '${separator}'; name its database with ${option('db')}`;
-    if (refuse && scope.databases === undefined) throw new InputError(message);
-    notice(message);
-  }
+export interface Destination {
+  readonly source: Pick<Source, 'stores'>;
+  readonly scope: Scope;
+  readonly notice: Notice;
 }
 
 export interface PlacingRules {
-  /** The database of rows that name none, when -d is not given. */
+  /** The database of rows that name none, when the scope names none. */
   readonly fallbackDb?: string;
-  readonly refuseMasks: boolean;
+  /** Refuse masks, which would overwrite real secrets. */
+  readonly writes: boolean;
+  /** Whether to trust a separator that the keys do not have. */
+  readonly trustsSeparator: boolean;
 }
 
-/** Places the inputs of one run. -d and -n overrule what a file says, except that -n picks from a multi-ASIC file. */
+/** A saved configuration is called config_db.json wherever it is meant to go, so that name says nothing. */
+export function namedDatabase({ named, format }: Input): string | undefined {
+  return named.db === DEFAULT_DATABASE && format !== 'bundle' ? undefined : named.db;
+}
+
+function placeOf({ name }: Input, row: InputRow | undefined): string {
+  return row?.line === undefined ? name : `${name}: line ${row.line}`;
+}
+
+/** Places the inputs of one run. One -d or -n overrules what a file says, and several pick from it. */
 export class Placer {
-  readonly #databases: Databases;
+  readonly #to: Destination;
   readonly #rules: PlacingRules;
+  readonly #stores = new Map<string, Store>();
   /** The first origin of each database's rows, by input. */
   readonly #origins = new Map<string, Map<Store, Origin>>();
 
-  constructor(databases: Databases, action: string, rules: PlacingRules) {
-    if (isSeveral(databases.scope.databases))
-      throw new InputError(
-        `${action} takes one database in ${option('db')}; without it, tuples go to the databases that they name`,
-      );
-    if (databases.source.hosts.length > 1)
-      throw new InputError(`${action} takes one switch; give ${option('ssh')} one host`);
-    this.#databases = databases;
+  constructor(to: Destination, rules: PlacingRules) {
+    this.#to = to;
     this.#rules = rules;
   }
 
+  /** Takes the rows out of the input. */
   async place(input: Input): Promise<Placed[]> {
-    const { scope, source, notice } = this.#databases;
-    const [db, namespace] = [onlyName(scope.databases), onlyName(scope.namespaces)];
-    const picks =
-      scope.namespaces !== undefined && (input.format === 'multi-asic' || isSeveral(scope.namespaces));
+    const { scope, notice } = this.#to;
+    const { name, format, named, sections } = input;
+    const picks = scope.namespaces !== undefined && (format === 'multi-asic' || isSeveral(scope.namespaces));
+    const names = sections.map(({ namespace }) => namespace ?? named.namespace);
+    const wasPicked = format === 'bundle' || format === 'recording';
+    if (picks && !wasPicked && names.length > 0 && names.every((own) => own === undefined))
+      throw new InputError(`${name} is for one namespace; give ${option('namespace')} one name`);
     const wanted = picks && scope.namespaces !== 'all' ? scope.namespaces : undefined;
-    const names = input.sections.map((section) => section.namespace);
-    if (picks && names.length > 0 && names.every((name) => name === undefined)) {
-      throw new InputError(`${input.name} is for one namespace; give ${option('namespace')} one name`);
-    }
-    const lacking = input.format === 'multi-asic' && wanted?.find((name) => !names.includes(name));
+    const lacking = format === 'multi-asic' && wanted?.find((own) => !names.includes(own));
     if (lacking)
-      throw new InputError(`${input.name} has no namespace ${quoted(lacking)}; it has ${names.join(', ')}`);
+      throw new InputError(`${name} has no namespace ${quoted(lacking)}; it has ${names.join(', ')}`);
 
     const placed = new Map<Store, { store: Store; edits: Edit[]; bareTables: Section['bareTables'] }>();
-    for (const section of input.sections) {
-      const own = section.namespace ?? HOST_NAMESPACE;
+    for (const [i, section] of sections.entries()) {
+      const own = names[i] ?? HOST_NAMESPACE;
       if (wanted && !wanted.includes(own)) {
-        notice(`${input.name}: skipped ${counted(section.rows.length, 'row')} of the namespace ${own}`);
+        notice(`${name}: skipped ${counted(section.rows.length, 'row')} of the namespace ${own}`);
         continue;
       }
-      const name = db ?? section.db ?? this.#rules.fallbackDb;
-      const [store] = await source
-        .stores(
-          {
-            databases: name === undefined ? undefined : [name],
-            namespaces: [picks ? own : (namespace ?? own)],
-          },
-          notice,
-        )
-        .catch((error: unknown) => {
-          const fromFile =
-            (db === undefined && section.db !== undefined) ||
-            (namespace === undefined && section.namespace !== undefined);
-          throw fromFile && error instanceof InputError
-            ? reworded(error, (message) => `${input.name}: line ${section.rows.at(0)?.line ?? 1}: ${message}`)
-            : error;
-        });
-      this.#checkOneOrigin(input, store, section);
+      const store = await this.storeFor(input, section, section.rows[0], picks);
+      if (isSeveral(scope.databases) && !inScope(store.ref, { ...scope, namespaces: undefined })) continue;
+      this.#checkSeparator(input, section, store);
       const into = obtain(placed, store, () => ({ store, edits: [], bareTables: [] }));
       for (const table of section.bareTables) into.bareTables.push(table);
-      this.#addEdits(into.edits, store.ref.separator, section, input.name);
+      // Each row is let go as its edit is made, since a file may hold millions.
+      for (let row, rows = section.rows.reverse(); (row = rows.pop()); )
+        into.edits.push(this.edit(input, row, store));
     }
     return [...placed.values()];
   }
 
-  #checkOneOrigin(input: Input, store: Store, { host, namespace }: Origin): void {
-    const first = obtain(
-      obtain(this.#origins, input.name, () => new Map()),
-      store,
-      () => ({ host, namespace }),
-    );
-    if (first.host !== host || (first.namespace ?? HOST_NAMESPACE) !== (namespace ?? HOST_NAMESPACE)) {
-      const kind = first.host === host ? 'namespace' : 'host';
-      throw new InputError(
-        `${input.name} mixes rows of more than one ${kind}; pick one, as with: jq -c 'select(.${kind} == "NAME")'`,
-      );
+  async storeFor(input: Input, origin: Origin, first: InputRow | undefined, picks = false): Promise<Store> {
+    const { scope, source, notice } = this.#to;
+    const [db, namespace] = [onlyName(scope.databases), picks ? undefined : onlyName(scope.namespaces)];
+    const [ownDb, ownNamespace] = [
+      origin.db ?? namedDatabase(input),
+      origin.namespace ?? input.named.namespace,
+    ];
+    const name = db ?? ownDb ?? this.#rules.fallbackDb;
+    const wanted = {
+      databases: name === undefined ? undefined : [name],
+      namespaces: [namespace ?? ownNamespace ?? HOST_NAMESPACE],
+    };
+    const identity = JSON.stringify(wanted);
+    let store = this.#stores.get(identity);
+    try {
+      store ??= (await source.stores(wanted, notice))[0];
+    } catch (error) {
+      const fromFile = (!db && ownDb !== undefined) || (!namespace && ownNamespace !== undefined);
+      throw fromFile && error instanceof InputError
+        ? reworded(error, (message) => `${placeOf(input, first)}: ${message}`)
+        : error;
     }
+    this.#stores.set(identity, store);
+    this.#checkOneOrigin(input, store, {
+      db: db && origin.db && canonical(origin.db),
+      namespace: ownNamespace,
+      host: origin.host,
+    });
+    return store;
   }
 
-  #addEdits(edits: Edit[], separator: string, { rows }: Section, name: string): void {
-    for (const { kind, table, key, fields, remove, ttlMs, type, partial, line } of rows) {
-      const redisKey = joinKey(table, key, separator);
-      const masked = this.#rules.refuseMasks && findMask(redisKey, separator, fields);
-      if (masked) {
-        throw new InputError(
-          `${name}: line ${line}: ${masked} of ${quoted(mention(redisKey, separator))} is masked; restore the real secret or remove it`,
-        );
-      }
-      edits.push(
-        type || partial
-          ? { kind, redisKey, fields, remove, type, partial }
-          : { kind, redisKey, fields, remove, ttlMs },
+  #checkOneOrigin({ name }: Input, store: Store, origin: Origin): void {
+    const origins = obtain(this.#origins, name, () => new Map<Store, Origin>());
+    const first = origins.get(store) ?? origin;
+    origins.set(store, first.db ? first : { ...first, db: origin.db });
+    const mixes = (kind: string, member: string, advice = ''): InputError =>
+      new InputError(
+        `${name} mixes rows of more than one ${kind}; ${advice}pick one, as with: jq -c 'select(.${member} == "NAME")'`,
       );
-    }
+    if (first.host !== origin.host) throw mixes('host', 'host');
+    if ((first.namespace ?? HOST_NAMESPACE) !== (origin.namespace ?? HOST_NAMESPACE))
+      throw mixes('namespace', 'namespace');
+    if (first.db && origin.db && first.db !== origin.db)
+      throw mixes(`database (${first.db} and ${origin.db})`, 'db', `leave out ${option('db')}, or `);
+  }
+
+  /** A file of whole Redis keys does not name its database, but its separators can show that the choice is wrong. */
+  #checkSeparator(input: Input, { rows }: Section, { ref }: Store): void {
+    if (!input.hasWholeKeys || !'|:'.includes(ref.separator)) return;
+    const usual = usualSeparator(rows.map(({ table }) => table)) ?? ref.separator;
+    if (usual === ref.separator) return;
+    const message = `${input.name} has keys split by '${usual}', but ${ref.db} uses '${ref.separator}'; name its database with ${option('db')}`;
+    if (!this.#rules.trustsSeparator) throw new InputError(message);
+    this.#to.notice(message);
+  }
+
+  edit(input: Input, row: InputRow, { ref: { separator } }: Store): Edit {
+    const edit = editOf(row, separator);
+    const { redisKey, fields } = edit;
+    const mayBeMasked =
+      this.#rules.writes && (typeof fields !== 'string' || fields.includes(MASK) || redisKey.includes(MASK));
+    const masked = mayBeMasked && findMask(redisKey, separator, unpackRow(fields));
+    if (!masked) return edit;
+    throw new InputError(
+      `${placeOf(input, row)}: ${masked} of ${quoted(mention(redisKey, separator))} is masked; restore the real secret or remove it`,
+    );
   }
 }

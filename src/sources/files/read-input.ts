@@ -1,89 +1,91 @@
-import { fragmentCause } from '../../model/tuple/fragment.js';
-import { JsonObject } from '../../support/json-value.js';
-import { inFile, LineError } from '../../support/line-error.js';
-import { looksLikeMultiAsic, readConfig, readMultiAsic } from './config-db.js';
-import { looksFlat, readFlat } from './flat.js';
-import { Input } from './input.js';
-import { type Document, parseDocuments } from './json.js';
-import { looksLikeRedisDump, readRedisDump } from './redis-dump.js';
-import { readSwssconfig } from './swssconfig.js';
-import { countLineBreaks, decodeText, type TextSource } from './text.js';
-import { looksLikeTuple, readTuple } from './tuples.js';
+// A JSON input, from its bytes to its rows.
+import { BUILT_IN_CATALOG, DEFAULT_DATABASE, findDatabase } from '../../model/catalog.js';
+import type { Marker } from '../../model/change.js';
+import type { SavedChange } from '../../model/tuple/read.js';
+import { InputError } from '../../support/errors.js';
+import { inFile } from '../../support/line-error.js';
+import { counted } from '../../support/wording.js';
+import type { Notice } from '../../swss/source.js';
+import { originNamed } from './file-names.js';
+import { type InputFile, lineRuns, MIB, type Opened } from './file.js';
+import { refuseOtherSyntax } from './foreign.js';
+import { Input, rowOfChange } from './input.js';
+import { JsonReader, type ReadingRules } from './json-reader.js';
+import { JsonStream, MAX_OBJECTS, overLimit } from './json-stream.js';
+import { quotedName } from './rows.js';
 
-export interface ShapeHints {
-  readonly separator?: string;
-  readonly forConfigDb: boolean;
+const MAX_INPUT_BYTES = 500 * MIB;
+
+export interface Reading extends Omit<ReadingRules, 'forConfigDb'> {
+  /** The database that the user has chosen for the file, if any. */
+  readonly db?: string;
+  readonly notice: Notice;
+  /** Tuples are not held, so any amount of them may come. */
+  readonly streams?: boolean;
 }
 
-function refuseFragment(text: string, firstLine: number): void {
-  const cause = fragmentCause(text);
-  if (cause !== undefined)
-    throw new LineError(
-      firstLine + countLineBreaks(text.trimEnd()),
-      `the dump that wrote this did not finish: ${cause}`,
-    );
+function tooLarge(name: string): InputError {
+  return new InputError(
+    `${name} is over the limit of ${MAX_INPUT_BYTES / MIB} MiB; split it, or stream tuples with load --follow`,
+  );
 }
 
-/** Reads a whole file in any of the formats, told apart by their shape. */
-export function parseInput(name: string, bytes: Buffer, hints: ShapeHints): Input {
-  const input = new Input(name);
-  inFile(name, () => {
-    let mode: 'tuples' | 'document' | undefined;
-    const text = decodeText(bytes);
-    refuseFragment(text, 1);
-    for (const document of parseDocuments(text)) {
-      if (mode === 'document') throw new LineError(document.line, 'more follows the end of the JSON document');
-      mode ??= looksLikeTuple(document.value) ? 'tuples' : 'document';
-      if (mode === 'tuples') readTuple(input, document.value, document.line);
-      else readDocument(input, document, hints);
+export function emptyInput({ name, path }: InputFile): Input {
+  return new Input(name, originNamed(path));
+}
+
+/**
+ * Yields tuples as they arrive, and all those before a fault. Any other format yields nothing, and
+ * leaves its rows in `input`.
+ */
+export async function* readJson(
+  opened: Opened,
+  input: Input,
+  reading: Reading,
+): AsyncGenerator<(SavedChange | Marker)[]> {
+  const { name, size = 0 } = opened.file;
+  const { follows, streams } = reading;
+  const db = findDatabase(BUILT_IN_CATALOG, reading.db ?? input.named.db ?? DEFAULT_DATABASE);
+  const reader = new JsonReader(input, { ...reading, forConfigDb: db?.name === DEFAULT_DATABASE });
+  const stream = new JsonStream(reader);
+  let held = 0;
+  try {
+    if (size > MAX_INPUT_BYTES && !streams) throw tooLarge(name);
+    refuseOtherSyntax(opened.head);
+    for await (const chunk of follows ? lineRuns(opened) : opened.chunks) {
+      if ((held += chunk.length) > MAX_INPUT_BYTES) throw tooLarge(name);
+      stream.push(chunk);
+      if (follows) stream.finish();
+      if (reader.tuples.length === 0) continue;
+      if (streams) held = 0;
+      yield reader.tuples.splice(0);
     }
-  });
+    stream.finish();
+  } catch (error) {
+    if (reader.tuples.length > 0) yield reader.tuples;
+    throw inFile(name, error);
+  }
+  if (reader.tuples.length > 0) yield reader.tuples;
+  if (reader.repeatNote) reading.notice(`${name}: ${reader.repeatNote}`);
+}
+
+/** Reads a whole file in any of the JSON formats. Markers and failed requests change no row. */
+export async function readWhole(opened: Opened, reading: Reading): Promise<Input> {
+  const input = emptyInput(opened.file);
+  let count = 0;
+  for await (const tuples of readJson(opened, input, reading)) {
+    for (const tuple of tuples) {
+      if ('marker' in tuple || tuple.error) continue;
+      if (++count > MAX_OBJECTS) throw inFile(input.name, overLimit(tuple.line, MAX_OBJECTS, 'objects'));
+      input.section(tuple).rows.push(rowOfChange(tuple));
+    }
+  }
   return input;
 }
 
-function readDocument(input: Input, { value: root, line }: Document, hints: ShapeHints): void {
-  if (Array.isArray(root)) {
-    if (root.length === 0 || looksLikeTuple(root[0])) for (const tuple of root) readTuple(input, tuple, line);
-    else {
-      input.format = 'swssconfig';
-      readSwssconfig(input, root, line);
-    }
-  } else if (!(root instanceof JsonObject)) {
-    throw new LineError(
-      line,
-      'expected tuples, a config_db.json, a redis-dump, a flat file or an swssconfig list',
-    );
-  } else if (looksLikeRedisDump(root)) {
-    input.format = 'redis-dump';
-    readRedisDump(input, root);
-  } else if (looksFlat(root, hints.separator, hints.forConfigDb)) {
-    input.format = 'flat';
-    readFlat(input, root);
-  } else if (looksLikeMultiAsic(root)) {
-    input.format = 'multi-asic';
-    readMultiAsic(input, root);
-  } else {
-    input.format = 'config';
-    readConfig(input, root);
-  }
-}
-
-/** Tuples as they arrive. Those before a bad line are still handed out. */
-export async function* followInput(source: TextSource): AsyncGenerator<Input> {
-  let firstLine = 1;
-  for await (const bytes of source.lineRuns()) {
-    const input = new Input(source.name);
-    try {
-      inFile(source.name, () => {
-        const text = decodeText(bytes, firstLine);
-        refuseFragment(text, firstLine);
-        for (const { value, line } of parseDocuments(text, firstLine)) readTuple(input, value, line);
-        firstLine += countLineBreaks(text);
-      });
-    } catch (error) {
-      yield input;
-      throw error;
-    }
-    yield input;
+export function noteSkipped({ name, skipped }: Input, notice: Notice): void {
+  for (const [kind, names] of skipped) {
+    const examples = names.slice(0, 3).map(quotedName).join(', ');
+    notice(`${name}: skipped ${counted(names.length, kind)}: ${examples}${names.length > 3 ? ', ...' : ''}`);
   }
 }

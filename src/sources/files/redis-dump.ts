@@ -1,39 +1,51 @@
-// What sonic-db-dump writes: {key: {type, value, ttl, expireat}}.
-import { quoted } from '../../support/wording.js';
-import type { Input } from './input.js';
+// An entry of what sonic-db-dump writes: {key: {type, value, ttl, expireat}}.
+import { packRow } from '../../model/row.js';
+import { readFields, scalarText } from '../../model/tuple/read.js';
 import { type Json, JsonNumber, JsonObject } from '../../support/json-value.js';
 import { LineError } from '../../support/line-error.js';
-import { membersOf, rowToSet } from './rows.js';
+import type { OtherKey } from '../../swss/held-store.js';
+import { Fields, packRows } from './rows.js';
 
 const TYPES: readonly unknown[] = ['hash', 'string', 'list', 'set', 'zset', 'stream'];
+const MEMBERS = ['type', 'value', 'ttl', 'expireat'];
 /** Beyond this Redis refuses the expiry, and would do so after the row was written. */
 const MAX_TTL_SECONDS = 1e11;
 
-function isEntry(value: Json): value is JsonObject {
-  return value instanceof JsonObject && TYPES.includes(value.get('type')) && value.get('value') !== undefined;
+/** Whether a value has an entry's shape. So may a flat row, whose fields are called `type` and `value`. */
+export function looksLikeEntry(value: Json): value is JsonObject {
+  return (
+    value instanceof JsonObject &&
+    value.get('value') !== undefined &&
+    (TYPES.includes(value.get('type')) || value.get('expireat') instanceof JsonNumber) &&
+    value.names.every((name) => MEMBERS.includes(name))
+  );
 }
 
-export function looksLikeRedisDump({ values }: JsonObject): boolean {
-  const isHashEntry = (entry: Json): boolean =>
-    entry instanceof JsonObject &&
-    typeof entry.get('type') === 'string' &&
-    entry.get('value') instanceof JsonObject;
-  if (values.some(isHashEntry)) return true;
-  return values.length > 0 && values.every(isEntry);
+export function isHashEntry(value: Json): boolean {
+  return value instanceof Fields && value.ttlMs !== undefined;
 }
 
-export function readRedisDump(input: Input, root: JsonObject): void {
-  const { rows } = input.section({});
-  for (const [redisKey, entry, line] of membersOf(root)) {
-    if (!isEntry(entry)) throw new LineError(line, `${quoted(redisKey)} needs a Redis "type" and a "value"`);
-    const value = entry.get('value');
-    if (entry.get('type') !== 'hash') input.skip('non-hash key', redisKey);
-    else if (!(value instanceof JsonObject))
-      throw new LineError(line, `the "value" of the hash ${quoted(redisKey)} must be an object`);
-    else {
-      rows.push({ ...rowToSet(redisKey, '', 'merge', value, line), ttlMs: readTtl(entry) });
-    }
-  }
+/** Packs the rows within a member at the top of a document, which may be an entry. */
+export function packEntry(entry: Json): Json {
+  const value = entry instanceof JsonObject && entry.get('type') === 'hash' && entry.get('value');
+  if (value instanceof Fields) return new Fields(value.packed, readTtl(entry as JsonObject));
+  if (value instanceof JsonObject)
+    return new Fields(packRow(readFields(value).fields), readTtl(entry as JsonObject));
+  return looksLikeEntry(entry) ? entry : packRows(entry);
+}
+
+export function otherKeyOf(entry: JsonObject): OtherKey {
+  const [type, value] = [entry.get('type'), entry.get('value')];
+  if (typeof type !== 'string' || type === 'hash')
+    throw new LineError(
+      entry.line,
+      'an entry needs a Redis "type", and the "value" of a hash must be an object',
+    );
+  return {
+    type,
+    text: type === 'string' ? scalarText(value) : undefined,
+    length: Array.isArray(value) ? value.length : 0,
+  };
 }
 
 /** A key without expiry is dumped with ttl -0.001 and an `expireat` of that moment, so `expireat` is never used. */

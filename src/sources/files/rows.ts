@@ -1,77 +1,85 @@
-// The fields of a row, which every format spells the same way.
-import { fromBase64, fromMemberName } from '../../support/bytes.js';
-import type { EditKind } from '../../model/edit.js';
-import { InputError } from '../../support/errors.js';
-import { type EncodedFields, encodeField } from '../../model/fields.js';
-import { toMap } from '../../model/row.js';
+// The rows of a JSON document.
+import { packRow, type PackedRow } from '../../model/row.js';
+import { mention } from '../../model/secrets.js';
+import { readFields } from '../../model/tuple/read.js';
+import { fromMemberName } from '../../support/bytes.js';
+import { type Json, JsonNumber, JsonObject, Revived } from '../../support/json-value.js';
+import { atLine, LineError } from '../../support/line-error.js';
 import { quoted } from '../../support/wording.js';
 import type { InputRow } from './input.js';
-import { type Json, JsonNumber, JsonObject } from '../../support/json-value.js';
-import { atLine, LineError } from '../../support/line-error.js';
 
-/** The text that a scalar or `{"base64": ...}` stands for, or undefined for anything else. */
-export function scalarText(value: Json | undefined): string | undefined {
-  if (typeof value === 'string') return value;
-  if (typeof value === 'boolean') return value ? 'True' : 'False';
-  if (value instanceof JsonNumber) return value.text;
-  if (!(value instanceof JsonObject) || value.names.length !== 1) return undefined;
-  const encoded = value.get('base64');
-  return typeof encoded === 'string' ? atLine(value.line, () => fromBase64(encoded)) : undefined;
-}
+/** An object that can only be a row's fields, in a fraction of its memory. */
+export class Fields extends Revived {
+  readonly packed: PackedRow;
+  /** Set for an entry of a redis-dump, and only then. */
+  readonly ttlMs: number | undefined;
 
-function fieldValue(name: string, value: Json): string | string[] | null {
-  const text = (item: Json): string => {
-    const scalar = scalarText(item);
-    if (scalar !== undefined) return scalar;
-    throw new InputError(`the field ${quoted(name)} must be a string, a number, a boolean or a list of those`);
-  };
-  return value === null ? null : Array.isArray(value) ? value.map(text) : text(value);
-}
-
-function readFields(object: JsonObject): EncodedFields {
-  const encoded: EncodedFields = { fields: [], remove: undefined };
-  let renamed = false;
-  for (let i = 0; i < object.names.length; i++) {
-    const name = object.names[i];
-    const value = object.values[i];
-    if (typeof value === 'string' && !name.startsWith('base64:')) encoded.fields.push(name, value);
-    else {
-      atLine(object.lineOf(i), () => encodeField(encoded, fromMemberName(name), fieldValue(name, value)));
-      renamed = true;
-    }
+  constructor(packed: PackedRow, ttlMs?: number) {
+    super();
+    this.packed = packed;
+    this.ttlMs = ttlMs;
   }
-  if (renamed && toMap(encoded.fields).size * 2 < encoded.fields.length) {
-    throw new LineError(object.line, 'a field is given twice, once as a list and once with @; keep one');
-  }
-  return encoded;
 }
 
-export function rowToSet(
-  table: string,
-  key: string,
-  kind: EditKind,
-  object: JsonObject,
-  line: number,
-): InputRow {
-  const { fields, remove } = readFields(object);
-  return { table, key, kind, fields, remove, line };
+/** A name from a file, quoted for a message. Its separator is not known yet. */
+export function quotedName(name: string): string {
+  return quoted(mention(mention(name, '|'), ':'));
+}
+
+export function isBytes(value: Json): boolean {
+  return value instanceof JsonObject && value.names.length === 1 && value.names[0] === 'base64';
+}
+
+function isScalar(value: Json): boolean {
+  return typeof value === 'string' || typeof value === 'boolean' || value instanceof JsonNumber;
+}
+
+/** Packs every object within `value` that can only be a row. */
+export function packRows(value: Json): Json {
+  if (!(value instanceof JsonObject) || value.names.length === 0 || isBytes(value)) return value;
+  const { values } = value;
+  if (
+    values.every((item) => isScalar(item) || (Array.isArray(item) && item.length > 0 && item.every(isScalar)))
+  )
+    return new Fields(packRow(readFields(value).fields));
+  for (let i = 0; i < values.length; i++) values[i] = packRows(values[i]);
+  return value;
 }
 
 export function rowToDelete(table: string, key: string, line: number): InputRow {
-  return { table, key, kind: 'delete', fields: [], remove: undefined, line };
+  return { table, key, kind: 'delete', fields: [], line };
+}
+
+export function notARow(table: string, line: number): LineError {
+  return new LineError(line, `a row of ${quotedName(table)} must be an object of fields, or null to delete it`);
 }
 
 /** A row that merges, or is deleted if it is null. */
 export function rowOfMember(table: string, key: string, value: Json, line: number): InputRow {
-  if (value instanceof JsonObject) return rowToSet(table, key, 'merge', value, line);
+  if (value instanceof Fields) {
+    const { packed: fields, ttlMs } = value;
+    return ttlMs === undefined
+      ? { table, key, kind: 'merge', fields, line }
+      : { table, key, kind: 'merge', fields, ttlMs, line };
+  }
   if (value === null) return rowToDelete(table, key, line);
-  throw new LineError(line, `a row of ${quoted(table)} must be an object of fields, or null to delete it`);
+  if (!(value instanceof JsonObject)) throw notARow(table, line);
+  const { fields, remove } = readFields(value, table);
+  return { table, key, kind: 'merge', fields: packRow(fields), remove, line };
 }
 
-/** Each member of an object with its name decoded, and its line. */
-export function* membersOf(object: JsonObject): Generator<[name: string, value: Json, line: number]> {
-  for (let i = 0; i < object.names.length; i++) {
+/** Calls `visit` with each member of an object, its name decoded. */
+export function eachMember(
+  object: JsonObject,
+  visit: (name: string, value: Json, line: number, written: string) => void,
+): void {
+  for (const [i, written] of object.names.entries()) {
     const line = object.lineOf(i);
-    yield [atLine(line, () => fromMemberName(object.names[i])), object.values[i], line];
+    visit(
+      atLine(line, () => fromMemberName(written)),
+      object.values[i],
+      line,
+      written,
+    );
   }
 }

@@ -1,24 +1,22 @@
 // What swssconfig applies to APPL_DB: [{"TABLE:key": {field: value}, "OP": "SET"}].
-import type { Input } from './input.js';
 import { type Json, JsonObject } from '../../support/json-value.js';
 import { LineError } from '../../support/line-error.js';
-import { membersOf, rowOfMember, rowToDelete } from './rows.js';
+import type { Input } from './input.js';
+import { eachMember, rowOfMember, rowToDelete } from './rows.js';
 
-export function readSwssconfig(input: Input, items: readonly Json[], line: number): void {
-  for (const item of items) {
-    if (!(item instanceof JsonObject) || item.names.length !== 2 || item.get('OP') === undefined) {
-      throw new LineError(
-        item instanceof JsonObject ? item.line : line,
-        'an swssconfig item needs one "TABLE:key" and an "OP"',
-      );
-    }
-    const op = item.get('OP');
-    if (op !== 'SET' && op !== 'DEL') throw new LineError(item.line, '"OP" must be "SET" or "DEL"');
-    for (const [redisKey, row, rowLine] of membersOf(item)) {
-      if (redisKey === 'OP') continue;
-      if (op === 'SET' && row === null) throw new LineError(rowLine, 'a SET needs an object of fields');
-      const { rows } = input.section({ db: 'APPL_DB' });
-      rows.push(op === 'SET' ? rowOfMember(redisKey, '', row, rowLine) : rowToDelete(redisKey, '', rowLine));
-    }
+export function readSwssconfigItem(input: Input, item: Json, line: number): void {
+  if (!(item instanceof JsonObject) || item.names.length !== 2 || item.get('OP') === undefined) {
+    throw new LineError(
+      item instanceof JsonObject ? item.line : line,
+      'an swssconfig item needs one "TABLE:key" and an "OP"',
+    );
   }
+  const op = item.get('OP');
+  if (op !== 'SET' && op !== 'DEL') throw new LineError(item.line, '"OP" must be "SET" or "DEL"');
+  const { rows } = input.section({ db: 'APPL_DB' });
+  eachMember(item, (redisKey, row, rowLine) => {
+    if (redisKey === 'OP') return;
+    if (op === 'SET' && row === null) throw new LineError(rowLine, 'a SET needs an object of fields');
+    rows.push(op === 'SET' ? rowOfMember(redisKey, '', row, rowLine) : rowToDelete(redisKey, '', rowLine));
+  });
 }

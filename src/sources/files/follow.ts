@@ -1,0 +1,53 @@
+import type { Edit } from '../../model/edit.js';
+import type { SavedChange } from '../../model/tuple/read.js';
+import { InputError } from '../../support/errors.js';
+import type { Placed } from '../../swss/load.js';
+import type { Store } from '../../swss/source.js';
+import type { InputOptions } from '../options.js';
+import { openPath } from './bundle.js';
+import { rowOfChange } from './input.js';
+import type { Destination, Placer } from './placing.js';
+import { emptyInput, readJson } from './read-input.js';
+
+function sameOrigin(a: SavedChange, b: SavedChange): boolean {
+  return a.db === b.db && a.namespace === b.namespace && a.host === b.host;
+}
+
+/** The tuples or operations of a stream as they arrive, in runs for one database. All before a fault are handed out. */
+export async function* followRuns(
+  path: string,
+  placer: Placer,
+  { scope, notice }: Destination,
+  options: InputOptions,
+): AsyncGenerator<Placed> {
+  const found = await openPath(path, options);
+  if (found.kind === 'bundle')
+    throw new InputError(`${found.name} is a bundle, which cannot be followed; load it whole`);
+  const input = emptyInput(found.file);
+  const batches =
+    found.kind === 'json'
+      ? readJson(found, input, { notice, repeats: 'refuse', follows: true, streams: true })
+      : (await import('./recording/recorded-input.js')).recordedTuples(found, scope, notice);
+  for await (const tuples of batches) {
+    let run: { first: SavedChange; store: Store; edits: Edit[]; bareTables: [] } | undefined;
+    const runs: Placed[] = [];
+    try {
+      for (const tuple of tuples) {
+        if ('marker' in tuple || tuple.error) continue;
+        const row = rowOfChange(tuple);
+        if (!run || !sameOrigin(run.first, tuple))
+          runs.push(
+            (run = {
+              first: tuple,
+              store: await placer.storeFor(input, tuple, row),
+              edits: [],
+              bareTables: [],
+            }),
+          );
+        run.edits.push(placer.edit(input, row, run.store));
+      }
+    } finally {
+      yield* runs;
+    }
+  }
+}

@@ -1,0 +1,189 @@
+// Every recorded operation and saved tuple passes here, whatever is selected afterwards.
+import { asStringChange, type Change, changeOf } from '../../../model/change.js';
+import { refLabel } from '../../../model/database-ref.js';
+import { applyEdit, type Edit } from '../../../model/edit.js';
+import { joinKey } from '../../../model/key.js';
+import { EMPTY_ROW, packRow } from '../../../model/row.js';
+import type { Origin, SavedChange } from '../../../model/tuple/read.js';
+import { obtain } from '../../../support/collections.js';
+import { InputError } from '../../../support/errors.js';
+import { option } from '../../../support/option-names.js';
+import { HeldStore } from '../../../swss/held-store.js';
+import { editOf, rowOfChange, type Section } from '../input.js';
+import { refOf } from '../origins.js';
+import type { Operation, Restart, Timeline } from './operation.js';
+import { SAIREDIS_DATABASES } from './sairedis.js';
+import { microsOf, type Timed, type Window } from './stamp.js';
+import { SWSS_DATABASES } from './swss.js';
+
+/** A database as the replay has it so far. */
+export class ReplayedStore extends HeldStore {
+  /** The rows whose last operation was a delete. What comes for them next is the whole row. */
+  readonly deleted = new Set<string>();
+  /** With `since`, the rows that were written in the window. */
+  readonly written = new Set<string>();
+  /** Whether the recording began before any row did. */
+  sawStart = false;
+  /** Whether the input has any row of it. */
+  isUsed = false;
+}
+
+/** A part of a string keeps the whole in memory, and a key is held for long. */
+function detached(text: string): string {
+  return ` ${text}`.slice(1);
+}
+
+export class Replay {
+  readonly #window: Window | undefined;
+  readonly #separator: string | undefined;
+  readonly #stores = new Map<string, ReplayedStore>();
+  /** The stores by the names that the input gives them. */
+  readonly #known = new Map<string, ReplayedStore>();
+  #latest: { origin: Origin; store: ReplayedStore } | undefined;
+  #sawTime = false;
+
+  constructor(window?: Window, separator?: string) {
+    this.#window = window;
+    this.#separator = separator;
+  }
+
+  /** With those that a recording could hold, although it does not. */
+  get stores(): ReplayedStore[] {
+    return [...this.#stores.values()];
+  }
+
+  #storeOf(db: string | undefined, namespace: string | undefined, host?: string): ReplayedStore {
+    const { origin, store } = this.#latest ?? {};
+    if (store && origin && origin.db === db && origin.namespace === namespace && origin.host === host)
+      return store;
+    const find = (name: string | undefined): ReplayedStore => {
+      const ref = refOf({ db: name, namespace, host }, this.#separator);
+      return obtain(this.#stores, refLabel(ref), () => new ReplayedStore(ref));
+    };
+    this.#latest = {
+      origin: { db, namespace, host },
+      store: obtain(this.#known, `${host} ${namespace} ${db}`, () => find(db)),
+    };
+    return this.#latest.store;
+  }
+
+  storeOf({ ref }: Change): ReplayedStore {
+    return this.#storeOf(ref.db, ref.namespace, ref.host);
+  }
+
+  /** Puts in the rows of a file that has no times. */
+  begin({ rows, others }: Section, { db, namespace, host }: Origin): ReplayedStore {
+    const store = this.#storeOf(db, namespace, host);
+    store.isUsed = true;
+    for (const row of rows) store.apply(editOf(row, store.ref.separator));
+    for (const [redisKey, other] of others) store.others.set(redisKey, other);
+    return store;
+  }
+
+  #place(timed: Timed): 'before' | 'within' | 'after' {
+    if (!this.#window) return 'within';
+    const micros = microsOf(timed);
+    if (micros === undefined) return 'before';
+    this.#sawTime = true;
+    return micros > this.#window.until ? 'after' : micros < this.#window.since ? 'before' : 'within';
+  }
+
+  /** Says whether rows were known before, and the restart is within the window. */
+  restart(restart: Restart): boolean {
+    const place = this.#place(restart);
+    const stores = restart.restarted.map((db) => this.#storeOf(db, restart.namespace));
+    if (place === 'after') return false;
+    const hadRows = stores.some(({ rows, deleted }) => rows.size + deleted.size > 0);
+    for (const store of stores) {
+      store.clear();
+      store.deleted.clear();
+      store.sawStart = true;
+    }
+    return hadRows && place === 'within';
+  }
+
+  #write(store: ReplayedStore, edit: Edit, isWithin: boolean): void {
+    store.apply(edit);
+    if (edit.kind === 'delete') store.deleted.add(edit.redisKey);
+    else if (store.deleted.size > 0) store.deleted.delete(edit.redisKey);
+    if (isWithin && this.#window && this.#window.since > -Infinity) store.written.add(edit.redisKey);
+  }
+
+  /** Gives the change, if it is within the window. */
+  request(operation: Operation): Change | undefined {
+    const { request, namespace, time, recordedTime, error } = operation;
+    const store = this.#storeOf(request.db, namespace);
+    if (!store.isUsed)
+      for (const db of SAIREDIS_DATABASES.includes(request.db) ? [] : SWSS_DATABASES)
+        this.#storeOf(db, namespace);
+    store.isUsed = true;
+    const place = this.#place(operation);
+    if (place === 'after') return undefined;
+    operation.undoes?.undo?.();
+
+    const redisKey = detached(request.redisKey);
+    const prev = store.rowAt(redisKey);
+    const wasPartial = prev ? store.partial.has(redisKey) : !store.sawStart && !store.deleted.has(redisKey);
+    const row = applyEdit(prev, { kind: request.kind, redisKey, fields: request.fields, style: 'exact' });
+    // The ASIC makes its ports and queues itself, so a recording never has their first attributes.
+    const isAsic = request.db === 'ASIC_DB';
+    const partial = (request.kind === 'merge' && (wasPartial || (isAsic && !prev))) || undefined;
+    const put = (fields: typeof row, isPartial: true | undefined): void =>
+      this.#write(
+        store,
+        { kind: fields ? 'replace' : 'delete', redisKey, fields: packRow(fields ?? []), partial: isPartial },
+        place === 'within',
+      );
+    if (!error) put(row, partial);
+    if (!error && isAsic) operation.undo = () => put(prev, wasPartial || undefined);
+    if (place === 'before') return undefined;
+    const { ref, table, key } = changeOf(store.ref, redisKey, row);
+    return { ref, table, key, row, prev, time, cause: 'event', recordedTime, partial, error };
+  }
+
+  /** A saved tuple comes out as it was saved. One without a time is a row of a listing, or a difference. */
+  tuple(saved: SavedChange): Change | undefined {
+    const store = this.#storeOf(saved.db, saved.namespace, saved.host);
+    store.isUsed = true;
+    const place = this.#place(saved);
+    if (place === 'after') return undefined;
+    if (!saved.error) this.#write(store, editOf(rowOfChange(saved), store.ref.separator), place === 'within');
+    if (place === 'before') return undefined;
+    const { prev, time, recordedTime, partial, error } = saved;
+    const row = saved.row?.length === 0 && !partial ? EMPTY_ROW : saved.row;
+    const cause = saved.cause ?? (time === undefined && row && !prev ? 'initial' : 'event');
+    const { ref, table, key } = changeOf(store.ref, joinKey(saved.table, saved.key, store.ref.separator), row);
+    const change = {
+      ref,
+      table,
+      key,
+      row,
+      prev,
+      time: time ?? Date.now(),
+      cause,
+      recordedTime,
+      partial,
+      error,
+    };
+    return saved.type ? asStringChange(change) : change;
+  }
+
+  /** Refuses a window of something that has no times, and leaves only the rows that were written in it. */
+  end(name: string): void {
+    if (!this.#window) return;
+    if (!this.#sawTime)
+      throw new InputError(`${option('since')} and ${option('until')} need a recording, and ${name} has none`);
+    for (const { rows, written } of this.#window.since > -Infinity ? this.stores : [])
+      for (const redisKey of rows.keys()) if (!written.has(redisKey)) rows.delete(redisKey);
+  }
+
+  async run(timeline: Timeline): Promise<void> {
+    for await (const entries of timeline) {
+      for (const entry of entries) {
+        if ('request' in entry) this.request(entry);
+        else if ('restarted' in entry) this.restart(entry);
+        else if (!('marker' in entry)) this.tuple(entry);
+      }
+    }
+  }
+}

@@ -1,0 +1,54 @@
+// sairedis.rec, what orchagent asked of the ASIC: `c|TYPE:id|name=value|...`, and `C|TYPE||id|...||id|...` in bulk.
+import { ASIC_TABLE, OBJECT_TYPE_PREFIX } from '../../../model/asic.js';
+import type { Request } from './operation.js';
+
+export const SAIREDIS_START = 'a|INIT_VIEW';
+export const SAIREDIS_DATABASES = ['ASIC_DB'];
+
+const KINDS: Record<string, Request['kind']> = { c: 'replace', s: 'merge', r: 'delete' };
+const STATUS = /^(SAI_STATUS_\w+|-?(0x)?[\da-f]+)$/i;
+
+/** Notifications and comments, which another thread may write between a request and its failure. */
+export function isAside(text: string): boolean {
+  return text[1] === '|' && 'n#@'.includes(text[0]);
+}
+
+/** Reads, queries, flushes, polling and their answers, which change no row. */
+export function isQuery(text: string): boolean {
+  return text[1] === '|' && 'aAgGBqQfFp'.includes(text[0]);
+}
+
+/** Undefined if the text is not an understood create, set or remove. */
+export function parseSairedis(text: string): Request[] | undefined {
+  const kind = text[1] === '|' && text.startsWith(OBJECT_TYPE_PREFIX, 2) && KINDS[text[0].toLowerCase()];
+  if (!kind) return undefined;
+  const parts = text.split('|');
+  const isBulk = text[0] < 'a';
+  const requests: Request[] = [];
+  let fields: string[] = [];
+  const begin = (key: string): void =>
+    void requests.push({ db: 'ASIC_DB', redisKey: `${ASIC_TABLE}:${key}`, kind, fields: (fields = []) });
+  if (isBulk ? parts[2] !== '' : !parts[1].includes(':')) return undefined;
+  if (!isBulk) begin(parts[1]);
+  for (let i = 2; i < parts.length; i++) {
+    const part = parts[i];
+    const equals = part.indexOf('=');
+    // Older releases end each object of a bulk with a status.
+    if (part === '' || (isBulk && part.startsWith('SAI_STATUS_'))) continue;
+    if (isBulk && parts[i - 1] === '') begin(`${parts[1]}:${part}`);
+    else if (equals > 0 && (part.startsWith('SAI_') || part === 'NULL=NULL'))
+      fields.push(part.slice(0, equals), part.slice(equals + 1));
+    else if (fields.length > 0) fields[fields.length - 1] += `|${part}`;
+    else return undefined;
+  }
+  return requests.length > 0 ? requests : undefined;
+}
+
+/** From `E|status`, or `E|status||s1|s2...` after a bulk: the error of each of `count` requests, if it failed. */
+export function parseFailure(text: string, count: number): (string | undefined)[] | undefined {
+  if (!text.startsWith('E|')) return undefined;
+  const [overall = '', ...each] = text.slice(2).split('|').filter(Boolean);
+  if (![overall, ...each].every((status) => STATUS.test(status))) return undefined;
+  const statuses = each.length === count ? each : Array<string>(count).fill(overall);
+  return statuses.map((status) => (status === 'SAI_STATUS_SUCCESS' ? undefined : status));
+}
