@@ -23,13 +23,13 @@ export async function readArchive(
     brotli: false,
     zstd: false,
     onwarn: () => (fault = 'a header is damaged'),
-    filter: (path, { size }) => {
-      declared += size;
-      return isWanted(path);
+    filter: (path, entry) => {
+      declared += entry.size;
+      return 'type' in entry && entry.type.endsWith('File') && isWanted(path);
     },
     onReadEntry: (entry) => {
-      const { path, size, type } = entry;
-      if (!['File', 'OldFile', 'ContiguousFile'].includes(type)) return void entry.resume();
+      const { path, size } = entry;
+
       const pieces: Buffer[] = [];
       const packs = !path.endsWith('.gz') && (plain += size) > PLAIN_BYTES;
       count++;

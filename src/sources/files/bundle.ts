@@ -100,5 +100,5 @@ export function chooseDumps(
 export async function readDump(file: InputFile, reading: Reading): Promise<Input> {
   const opened = await openFile(file);
   if (opened.head.trim() === '') throw new InputError(`${file.name} is empty; its dump failed`);
-  return readWhole(opened, reading);
+  return readWhole(opened, { ...reading, db: undefined });
 }

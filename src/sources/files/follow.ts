@@ -2,7 +2,6 @@ import type { Edit } from '../../model/edit.js';
 import type { SavedChange } from '../../model/tuple/read.js';
 import { InputError } from '../../support/errors.js';
 import type { Placed } from '../../swss/load.js';
-import type { Store } from '../../swss/source.js';
 import type { InputOptions } from '../options.js';
 import { openPath } from './bundle.js';
 import { rowOfChange } from './input.js';
@@ -29,21 +28,16 @@ export async function* followRuns(
       ? readJson(found, input, { notice, repeats: 'refuse', follows: true, streams: true })
       : (await import('./recording/recorded-input.js')).recordedTuples(found, scope, notice);
   for await (const tuples of batches) {
-    let run: { first: SavedChange; store: Store; edits: Edit[]; bareTables: [] } | undefined;
-    const runs: Placed[] = [];
+    const runs: (Placed & { first: SavedChange; edits: Edit[] })[] = [];
     try {
       for (const tuple of tuples) {
         if ('marker' in tuple || tuple.error) continue;
         const row = rowOfChange(tuple);
-        if (!run || !sameOrigin(run.first, tuple))
-          runs.push(
-            (run = {
-              first: tuple,
-              store: await placer.storeFor(input, tuple, row),
-              edits: [],
-              bareTables: [],
-            }),
-          );
+        let run = runs.at(-1);
+        if (!run || !sameOrigin(run.first, tuple)) {
+          run = { first: tuple, store: await placer.storeFor(input, tuple, row), edits: [], bareTables: [] };
+          runs.push(run);
+        }
         run.edits.push(placer.edit(input, row, run.store));
       }
     } finally {

@@ -22,7 +22,7 @@ export async function readInputs(path: string, scope: Scope, options: InputsOpti
     const inputs: Input[] = [];
     for (const file of files) {
       try {
-        inputs.push(Object.assign(await readDump(file, { ...options, db: undefined }), { format: 'bundle' }));
+        inputs.push(Object.assign(await readDump(file, options), { format: 'bundle' }));
       } catch (error) {
         if (!(error instanceof InputError) || !options.onBroken || files.length === 1) throw error;
         options.onBroken(error, dumpNamed(file.path) ?? {});

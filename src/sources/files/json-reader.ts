@@ -57,7 +57,11 @@ export class JsonReader implements JsonListener {
   onMember(value: Json, line: number, parents: readonly Container[]): Json | undefined {
     const root = parents[0];
     if (this.#shape === 'lines' || this.#shape === 'ended') return value;
-    if (Array.isArray(root)) return parents.length > 1 ? value : void this.#readItem(value, line);
+    if (Array.isArray(root)) {
+      if (parents.length > 1) return value;
+      this.#readItem(value, line);
+      return undefined;
+    }
     if (TUPLE_OBJECTS.includes(root.names[root.names.length - 1])) return value;
     return parents.length > 1 ? packRows(value) : packEntry(value);
   }

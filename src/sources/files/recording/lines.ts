@@ -82,8 +82,8 @@ export class RecordingReader {
     for (let start = 0, end = 0; start < text.length; start = end + 1) {
       this.#file.line++;
       end = text.indexOf('\n', start);
-      // The writer ends every line, so this one's last value may be cut.
-      if (end < 0) return this.#countDamaged();
+
+      if (end < 0) return this.#readUnfinished(text.slice(start));
       // After a crash, the next line follows a cut one directly, or after a run of NULs.
       let last = -1;
       for (; stamp < end; stamp = nextStamp(stamp + STAMP_LENGTH)) last = stamp;
@@ -94,6 +94,12 @@ export class RecordingReader {
       if (!isUnderstood || last !== start) this.#countDamaged();
       if (!isUnderstood) this.#forgetRequest();
     }
+  }
+
+  /** The writer ends every line, so the last value of one that is not ended may be cut. */
+  #readUnfinished(line: string): void {
+    const text = line.slice(STAMP_LENGTH);
+    if (line.trim() !== '' && !isAside(text) && !isQuery(text)) this.#countDamaged();
   }
 
   #countDamaged(): void {
