@@ -2,11 +2,13 @@
 import { cpus } from 'node:os';
 import { Bench } from './bench.js';
 import { commands, formats, library, needle, pubsub, ssh } from './corners.js';
+import { compression, linkLoads, linkReads, roundTrips, switches } from './links.js';
 import { soak } from './soak.js';
-import { burst, dump, fields, idle, latency, load, scale, single } from './targets.js';
+import { burst, dump, fields, idle, latency, load, scale, single, wide } from './targets.js';
 
 const USUAL = {
   dump,
+  wide,
   burst,
   fields,
   latency,
@@ -19,6 +21,11 @@ const USUAL = {
   needle,
   pubsub,
   ssh,
+  'link-reads': linkReads,
+  'link-loads': linkLoads,
+  'round-trips': roundTrips,
+  switches,
+  compression,
   library,
 };
 const ALL = { ...USUAL, soak };

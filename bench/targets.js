@@ -3,14 +3,14 @@ import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../test/support/server.js';
 import { checkRows, finalRows } from './bench.js';
-import { aclRule, fieldByField, pipeInto, wholeRows, writeCommands } from './data.js';
+import { aclRule, counters, fieldByField, pipeInto, wholeRows, writeCommands } from './data.js';
 import { cpuSeconds, inTurn, median, percentile, report, Run, times, withServerCpu } from './measure.js';
 
 const ROWS = 200_000;
 
 /** A run of its own, because the garbage of a check would compete with the next timed run. */
-async function checkDump(command, count) {
-  checkRows(finalRows(await new Run(command).done).rows, count, aclRule);
+export async function checkDump(command, count, rowOf = aclRule) {
+  checkRows(finalRows(await new Run(command).done).rows, count, rowOf);
 }
 
 export async function dump(bench) {
@@ -22,7 +22,23 @@ export async function dump(bench) {
   );
   for (const command of commands) await checkDump(command, ROWS);
   report('dump 200,000 rows: baseline', theirs);
-  report('dump 200,000 rows', ours, `${times(theirs, ours)} the baseline; target 3.5x`);
+  report('dump 200,000 rows', ours, `${times(theirs, ours)} the baseline; target 4.5x`);
+}
+
+export async function wide(bench) {
+  await bench.hold(5000, counters);
+  const commands = [bench.baseline('dump', 'COUNTERS'), bench.swssctl('dump', 'COUNTERS')];
+  const [theirs, ours] = await inTurn(
+    bench.rounds,
+    commands.map((command) => bench.timed(command)),
+  );
+  for (const command of commands) await checkDump(command, 5000, counters);
+  report('dump 5,000 rows of 120 counters: baseline', theirs);
+  report(
+    'dump 5,000 rows of 120 counters',
+    ours,
+    `${(theirs.seconds / ours.seconds).toFixed(2)}x the baseline; target 1x`,
+  );
 }
 
 export async function startWatcher(bench, command) {
@@ -59,7 +75,7 @@ async function compareBursts(bench, name, count, commandsOf, target) {
   report(name, ours, `${times(theirs, ours)} the baseline; target ${target}`);
 }
 
-export const burst = (bench) => compareBursts(bench, 'burst of 200,000 rows', ROWS, wholeRows(aclRule), '2.5x');
+export const burst = (bench) => compareBursts(bench, 'burst of 200,000 rows', ROWS, wholeRows(aclRule), '3.3x');
 
 export const fields = (bench) =>
   compareBursts(bench, 'field burst of 50,000 rows', 50_000, fieldByField(aclRule), '4x');

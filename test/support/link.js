@@ -2,11 +2,15 @@ import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { makeFolder } from './server.js';
 
 /** Carries the bytes of every connection in one direction, which share its rate. */
 class Lane {
   freeAt = 0;
+
+  /** The longest chain of crossings, each sent after the last had arrived, that ends on this lane. */
+  crossings = 0;
 
   constructor(link) {
     this.link = link;
@@ -20,8 +24,9 @@ class Lane {
     const deliver = () => {
       clearTimeout(timer);
       while (!link.frozen && !to.writableNeedDrain && queue[0]?.dueAt <= performance.now()) {
-        const { chunk } = queue.shift();
+        const { chunk, crossings } = queue.shift();
         if (!chunk) return void to.end(() => to.destroy());
+        this.crossings = Math.max(this.crossings, crossings);
         held -= chunk.length;
         to.write(chunk);
       }
@@ -35,7 +40,7 @@ class Lane {
     const send = (chunk) => {
       this.freeAt =
         Math.max(this.freeAt, performance.now()) + ((chunk?.length ?? 0) * 8000) / link.bitsPerSecond;
-      queue.push({ chunk, dueAt: this.freeAt + link.roundTripMs / 2 });
+      queue.push({ chunk, dueAt: this.freeAt + link.roundTripMs / 2, crossings: this.opposite.crossings + 1 });
       if (queue.length === 1) deliver();
     };
     from.on('data', (chunk) => {
@@ -61,13 +66,15 @@ export class Link {
   #folder = makeFolder();
   #sockets = new Set();
   #listener;
+  #lanes;
 
   static async start(
     target,
     { roundTripMs = 0, bitsPerSecond = Infinity, window = 2 * 1024 * 1024, tcp = false } = {},
   ) {
     const link = Object.assign(new Link(), { roundTripMs, bitsPerSecond, window });
-    const [up, down] = [new Lane(link), new Lane(link)];
+    const [up, down] = (link.#lanes = [new Lane(link), new Lane(link)]);
+    [up.opposite, down.opposite] = [down, up];
     link.#listener = createServer({ noDelay: true }, (client) => {
       const upstream = connect(
         tcp ? { host: '127.0.0.1', port: target.port, noDelay: true } : { path: target.socket },
@@ -86,6 +93,15 @@ export class Link {
     );
     if (tcp) link.port = link.#listener.address().port;
     return link;
+  }
+
+  /** The round trips that were waited for, one after another, since the last call. Needs a delay. */
+  async takeRoundTrips() {
+    const count = Math.floor(this.#lanes[1].crossings / 2);
+    // What is still on its way belongs to this count, not to the next.
+    await sleep(2 * this.roundTripMs);
+    for (const lane of this.#lanes) lane.crossings = 0;
+    return count;
   }
 
   /** Nothing passes, not even a close, as when a laptop's lid is shut. */

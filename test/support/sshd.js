@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { accepts, freePort, makeFolder, until } from './server.js';
@@ -81,6 +81,27 @@ export class Sshd {
       mode: 0o755,
     });
     this.env = { PATH: `${path('bin')}:${process.env.PATH}`, TMPDIR: path('tmp') };
+  }
+
+  /** Lines that come before the rest of the client's config, and so win. */
+  configureClient(lines) {
+    const path = join(this.folder, 'config');
+    writeFileSync(path, `${lines.join('\n')}\n${readFileSync(path, 'utf8')}`);
+  }
+
+  /** Sends every host's connections through a `Link` to this sshd. */
+  routeThrough(link) {
+    this.configureClient([`Port ${link.port}`, `HostKeyAlias [127.0.0.1]:${this.port}`]);
+  }
+
+  /** An `env` whose ssh gets these options first, so that they win over swssctl's own. */
+  envWith(...options) {
+    const folder = mkdtempSync(join(this.folder, 'bin-'));
+    const flags = options.map((option) => `-o ${option}`).join(' ');
+    writeFileSync(join(folder, 'ssh'), `#!/bin/sh\nexec ${join(this.folder, 'bin/ssh')} ${flags} "$@"\n`, {
+      mode: 0o755,
+    });
+    return { ...this.env, PATH: `${folder}:${process.env.PATH}` };
   }
 
   async launch() {

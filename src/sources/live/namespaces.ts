@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { HOST_NAMESPACE } from '../../model/catalog.js';
+import { obtain } from '../../support/collections.js';
 import { InputError } from '../../support/errors.js';
 import { option } from '../../support/option-names.js';
 import { quoted } from '../../support/wording.js';
@@ -18,21 +19,28 @@ const SWITCH_CONFIG = '/var/run/redis/sonic-db/database_config.json';
 export class Namespaces {
   readonly #machine: Machine;
   readonly #given: string | undefined;
-  readonly #files = new Map<string, DatabaseConfig | undefined>();
+  readonly #files = new Map<string, Promise<DatabaseConfig | undefined>>();
 
   constructor(machine: Machine, given: string | undefined) {
     this.#machine = machine;
     this.#given = given;
   }
 
-  async #read(path: string): Promise<DatabaseConfig | undefined> {
-    if (!this.#files.has(path)) {
-      const bytes = await this.#machine.readFile(path);
-      if (!bytes && path === this.#given)
-        throw new InputError(`${option('dbConfig')}: there is no file ${quoted(path)}`);
-      this.#files.set(path, bytes && parseDatabaseConfig(bytes, path));
-    }
-    return this.#files.get(path);
+  /** A failure is not remembered, since the switch may come back. */
+  #read(path: string): Promise<DatabaseConfig | undefined> {
+    return obtain(this.#files, path, () =>
+      this.#load(path).catch((error: unknown) => {
+        this.#files.delete(path);
+        throw error;
+      }),
+    );
+  }
+
+  async #load(path: string): Promise<DatabaseConfig | undefined> {
+    const bytes = await this.#machine.readFile(path);
+    if (!bytes && path === this.#given)
+      throw new InputError(`${option('dbConfig')}: there is no file ${quoted(path)}`);
+    return bytes && parseDatabaseConfig(bytes, path);
   }
 
   async #includes(): Promise<ReadonlyMap<string, string>> {

@@ -77,8 +77,10 @@ export class Switch {
   async namespaces(choice: Choice, leftOut: LeftOut): Promise<readonly string[]> {
     if (choice !== 'all') return choice ?? [HOST_NAMESPACE];
     const present: string[] = [];
-    for (const name of await this.#namespaces.names()) {
-      if (await this.#namespaces.catalog(name)) present.push(name);
+    const names = await this.#namespaces.names();
+    const catalogs = await Promise.all(names.map((name) => this.#namespaces.catalog(name)));
+    for (const [i, name] of names.entries()) {
+      if (catalogs[i]) present.push(name);
       else leftOut(`${await this.#namespaces.missingFile(name)}; skipping it`);
     }
     if (present.length === 0) throw new InputError('no namespace has a database_config.json');

@@ -1,9 +1,12 @@
-import { copyFileSync, existsSync, readdirSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { copyFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import test from 'ava';
 import { failsWith, fileWith, onTerminal, run, start, watching } from '../../support/cli.js';
+import { linkTo } from '../../support/link.js';
 import { freePort, serverFor, until } from '../../support/server.js';
-import { Sshd } from '../../support/sshd.js';
+import { childrenOf, Sshd } from '../../support/sshd.js';
 import { at, databaseConfig, multiAsicSwitch } from '../../support/switch.js';
 
 const ROWS = { 'T|a': { f: '1' } };
@@ -49,10 +52,11 @@ test('TCP is used where a socket is not permitted', async (t) => {
   const port = await freePort();
   const server = await serverFor(t, { 'T|tcp': { f: 1 } }, { port });
   const config = fileWith(t, databaseConfig({ ...at(server), hostname: '127.0.0.1', port }));
-  t.like(await run(t, undefined, ['--ssh', 'leaf1', '--db-config', config, 'dump'], options), {
-    ops: ['SET T|tcp'],
-    stderr: '',
-  });
+  const swssctl = (...args) => run(t, undefined, ['--ssh', 'leaf1', '--db-config', config, ...args], options);
+  const { ops, stderr } = await swssctl('dump');
+  t.deepEqual([ops, stderr], [['SET T|tcp'], '']);
+  t.deepEqual((await swssctl('set', 'T', 'new', 'f=1')).ops, ['SET T|new']);
+  t.deepEqual((await swssctl('-d', 'all', 'dump', '--sort')).ops, ['SET T|new', 'SET T|tcp']);
 });
 
 test('failures name their cause', async (t) => {
@@ -64,7 +68,9 @@ test('failures name their cause', async (t) => {
   failsWith(t, await swssctl('leaf1', 'dump', '-u', `redis://127.0.0.1:${await freePort()}`), 3, /no Redis/);
   await leavesNothing();
   const closed = await remoteSwitch(t, { settings: { DisableForwarding: 'yes' } });
-  failsWith(t, await closed.swssctl('leaf1', 'dump'), 3, /forwarding is disabled/);
+  failsWith(t, await closed.swssctl('leaf1', 'dump'), 3, /forwarding is disabled.*AllowTcpForwarding yes/);
+  const noTcp = await remoteSwitch(t, { settings: { AllowTcpForwarding: 'no' } });
+  failsWith(t, await noTcp.swssctl('leaf1', 'dump'), 3, /forwarding is disabled.*AllowTcpForwarding yes/);
 });
 
 test('a host or a path is never an option or shell code', async (t) => {
@@ -131,12 +137,106 @@ test('Ctrl-Z on a terminal leaves no subscriber on the switch', async (t) => {
   t.regex((await terminal.done).screen, /status=130/);
 });
 
-test('ssh does not outlive a swssctl that is killed', async (t) => {
-  const { sshd, address, options } = await remoteSwitch(t);
+test('neither ssh nor its folder outlives a swssctl that is killed', async (t) => {
+  const { sshd, address, options, leavesNothing } = await remoteSwitch(t);
   const watch = await watching(t, undefined, ['--ssh', 'leaf1', ...address], options);
   t.is(sshd.sessions.length, 1);
+  t.is(readdirSync(sshd.env.TMPDIR).length, 1);
   watch.child.kill('SIGKILL');
-  await until(() => sshd.sessions.length === 0);
+  await leavesNothing();
+});
+
+test('ssh bears a hang-up', async (t) => {
+  const { server, address, options } = await remoteSwitch(t);
+  const watch = await watching(t, undefined, ['--ssh', 'leaf1', ...address], options);
+  const ssh = childrenOf(watch.child.pid).find((pid) => readFileSync(`/proc/${pid}/comm`, 'utf8') === 'ssh\n');
+  process.kill(ssh, 'SIGHUP');
+  await server.db().del('T|a');
+  await watch.sees('DEL');
+  t.deepEqual((await watch.stop()).ops, ['SET T|a', 'SYNCED', 'DEL T|a']);
+});
+
+test("the user's ssh config cannot take away the session", async (t) => {
+  const { sshd, swssctl } = await remoteSwitch(t);
+  sshd.configureClient([
+    'IgnoreUnknown UseKeychain',
+    'UseKeychain yes',
+    'SessionType none',
+    'StdinNull yes',
+    'ForkAfterAuthentication yes',
+  ]);
+  t.deepEqual((await swssctl('leaf1', 'dump')).ops, ['SET T|a']);
+});
+
+test('a missing TMPDIR is named', async (t) => {
+  const { address, options } = await remoteSwitch(t);
+  const env = { ...options.env, TMPDIR: '/nonexistent/tmp' };
+  failsWith(
+    t,
+    await run(t, undefined, ['--ssh', 'leaf1', ...address, 'dump'], { env }),
+    2,
+    /nonexistent.*set TMPDIR/,
+  );
+});
+
+test('a TACACS denial is quoted, and not the banner', async (t) => {
+  const { swssctl } = await remoteSwitch(t, {
+    settings: {
+      Banner: fileWith(t, 'Debian GNU/Linux 12\n'),
+      ForceCommand: 'echo /usr/bin/sh authorize failed by TACACS+; exit 1',
+    },
+  });
+  failsWith(
+    t,
+    await swssctl('leaf1', 'dump'),
+    3,
+    /cannot run sh.*: \/usr\/bin\/sh authorize failed by TACACS\+\n/,
+  );
+});
+
+test('on a terminal, a switch that needs a password asks while the others log in', async (t) => {
+  const { address, options } = await remoteSwitch(t, {
+    settings: { PasswordAuthentication: 'yes', PermitRootLogin: 'yes' },
+  });
+  const terminal = onTerminal(
+    t,
+    undefined,
+    `exec swssctl --ssh wrong-key --ssh leaf1 ${address.join(' ')} watch`,
+    options,
+  );
+  await terminal.sees('password:');
+  await terminal.sees('f=1');
+  terminal.type('wrong\n');
+  await terminal.sees('authentication failed');
+  t.is(terminal.screen.match(/password:/g).length, 1);
+});
+
+test("the switch's end of a silent tunnel closes by itself, and no other does", async (t) => {
+  const [silent, suspended] = [await remoteSwitch(t), await remoteSwitch(t)];
+  const link = await linkTo(t, silent.sshd, { tcp: true });
+  silent.sshd.routeThrough(link);
+  const [stopped] = await Promise.all(
+    [suspended, silent].map(({ address, options }) =>
+      watching(t, undefined, ['--ssh', 'leaf1', ...address], options),
+    ),
+  );
+  const [session] = silent.sshd.sessions;
+  const { sessions } = suspended.sshd;
+  stopped.child.kill('SIGSTOP');
+  await sleep(3500);
+  link.freeze();
+  await until(async () => (await silent.server.swssctlClients()).length === 0);
+  await until(() => !silent.sshd.sessions.includes(session), undefined, 3000);
+  t.deepEqual(suspended.sshd.sessions, sessions);
+});
+
+test('an upload that fills the tunnel for longer than its heartbeats allow goes through', async (t) => {
+  const { server, sshd, address, options } = await remoteSwitch(t);
+  sshd.routeThrough(await linkTo(t, sshd, { tcp: true, bitsPerSecond: 300_000 }));
+  const value = randomBytes(1_100_000).toString('base64');
+  const input = JSON.stringify({ table: 'T', key: 'big', op: 'SET', fields: { value } });
+  t.is((await run(t, undefined, ['--ssh', 'leaf1', ...address, 'load', '-'], { ...options, input })).status, 0);
+  t.true((await server.db().hget('T|big', 'value')) === value);
 });
 
 test('one switch that is down does not stop the others', async (t) => {

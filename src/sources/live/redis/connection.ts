@@ -4,13 +4,16 @@ import { toBuffer } from '../../../support/bytes.js';
 import { isFault, messageOf, reworded, ServerError } from '../../../support/errors.js';
 import { option } from '../../../support/option-names.js';
 import { createClient } from './client.js';
+import { Escort, UPLOAD_BYTES } from './escort.js';
 import { ClusterError, connectFailure, replyFailure } from './failures.js';
 import type { Instance, Route } from './instance.js';
+import { DEADLINE_SECONDS, Watchdog } from './watchdog.js';
 
 export type Argument = string | number | Buffer;
 
-/** A server that sends nothing for this long while a reply is due counts as frozen. */
-const DEADLINE_SECONDS = 5;
+/** The route that last led to each server. Trying a closed one again would cost round trips. */
+const lastRoutes = new WeakMap<Instance, Route>();
+
 const DISTANT_MS = 5;
 
 export interface Greeting {
@@ -31,7 +34,9 @@ export class Connection {
   /** The quickest answer so far, in milliseconds: the delay of the link. */
   roundTripMs = Infinity;
   readonly #client: Redis;
-  readonly #watchdog: NodeJS.Timeout;
+  readonly #instance: Instance;
+  readonly #route: Route;
+  readonly #watchdog: Watchdog;
   readonly #failureListeners: ((error: ServerError) => void)[] = [];
   readonly #closeListeners: (() => void)[] = [];
   #failure: ServerError | undefined;
@@ -39,18 +44,28 @@ export class Connection {
   #socketError: unknown;
   #selected = 0;
   #waiting = 0;
-  #silentSeconds = 0;
-  #bytesSeen = 0;
+  #escort: Escort | undefined;
 
-  private constructor(client: Redis, label: string) {
+  private constructor(client: Redis, instance: Instance, route: Route, role: string) {
     this.#client = client;
-    this.label = label;
+    this.#instance = instance;
+    this.#route = route;
+    this.label = route.label;
     client.on('error', (error) => {
       this.#socketError ??= error;
     });
     client.on('end', () => this.#lose());
-    // Ticks are counted, not time, so that a stopped or busy process does not blame the server.
-    this.#watchdog = setInterval(() => this.#checkProgress(), 1000).unref();
+    const silence = `${this.label} did not answer for ${DEADLINE_SECONDS} s; it may be frozen or overloaded`;
+    this.#watchdog = new Watchdog(
+      {
+        bytesRead: () => client.stream?.bytesRead ?? 0,
+        isOwed: () => this.#waiting > 0,
+        isExcused: () => this.#escort?.explainsSilence ?? false,
+        onSilence: () => this.fail(new ServerError('lost', silence)),
+      },
+      // Stores are read side by side. A watch would rather start again than wait behind a flood.
+      { sharesLink: role === 'client' },
+    );
   }
 
   /** Tries each route in turn, at one round trip each. `role` ends the name that CLIENT LIST shows. */
@@ -61,14 +76,16 @@ export class Connection {
     greeting: Greeting = {},
   ): Promise<Connection> {
     const reasons: string[] = [];
-    for (const route of instance.routes) {
+    const last = lastRoutes.get(instance);
+    for (const route of new Set(last ? [last, ...instance.routes] : instance.routes)) {
       const address = await route.open();
       signal?.throwIfAborted();
-      const connection = new Connection(createClient(address, instance.tls), route.label);
+      const connection = new Connection(createClient(address, instance.tls), instance, route, role);
       const close = (): void => connection.close();
       signal?.addEventListener('abort', close);
       try {
-        await connection.#connect(instance, role, route, greeting);
+        await connection.#connect(role, greeting);
+        lastRoutes.set(instance, route);
         return connection;
       } catch (error) {
         close();
@@ -85,16 +102,16 @@ export class Connection {
     );
   }
 
-  async #connect(instance: Instance, role: string, route: Route, { id, onSent }: Greeting): Promise<void> {
+  async #connect(role: string, { id, onSent }: Greeting): Promise<void> {
     try {
       await this.#awaitReply('connect', this.#client.connect());
-      this.#greeting = this.#greet(instance, role, id);
+      this.#greeting = this.#greet(this.#instance, role, id);
       onSent?.(this);
       await this.#greeting;
       this.#greeting = undefined;
     } catch (error) {
-      if (!isFault(error, 'lost') || this.#silentSeconds >= DEADLINE_SECONDS) throw error;
-      const reason = (await route.explainClose?.()) ?? this.#socketError;
+      if (!isFault(error, 'lost') || this.isFrozen) throw error;
+      const reason = (await this.#route.explainClose?.()) ?? this.#socketError;
       throw connectFailure(this.label, reason);
     }
   }
@@ -137,10 +154,29 @@ export class Connection {
     const exact = args.map((arg) => (typeof arg === 'string' && !arg.isWellFormed() ? toBuffer(arg) : arg));
     // ioredis knows its subscription commands by their lower-case names only.
     const name = command.endsWith('SUBSCRIBE') ? command.toLowerCase() : command;
+    const bytes = exact.reduce<number>((sum, arg) => sum + (typeof arg === 'number' ? 0 : arg.length), 0);
+    const escort = bytes > UPLOAD_BYTES ? (this.#escort ??= this.#startEscort()) : undefined;
     const reply = this.#awaitReply(command, this.#client.callBuffer(name, exact) as Promise<Reply>);
+    escort?.carry(bytes, reply);
     if (!this.#greeting) return reply;
     void inBackground(reply);
     return this.#greeting.then(() => reply);
+  }
+
+  /** Holds back what is sent from now on, until the escort is ahead of it on the link. */
+  #startEscort(): Escort {
+    const release = this.#route.holdOpen?.();
+    const escort = new Escort(
+      (signal) => Connection.open({ ...this.#instance, routes: [this.#route] }, 'probe', signal),
+      () => {
+        this.#escort = undefined;
+        release?.();
+      },
+    );
+    const { stream } = this.#client;
+    stream.cork();
+    void escort.ready.then(() => stream.uncork());
+    return escort;
   }
 
   /** A failed SELECT fails the connection, so no reply from the wrong database is ever used. */
@@ -175,19 +211,6 @@ export class Connection {
     throw this.#lose();
   }
 
-  #checkProgress(): void {
-    const bytes = this.#client.stream?.bytesRead ?? 0;
-    this.#silentSeconds = this.#waiting > 0 && bytes === this.#bytesSeen ? this.#silentSeconds + 1 : 0;
-    this.#bytesSeen = bytes;
-    if (this.#silentSeconds < DEADLINE_SECONDS) return;
-    this.fail(
-      new ServerError(
-        'lost',
-        `${this.label} did not answer for ${DEADLINE_SECONDS} s; it may be frozen or overloaded`,
-      ),
-    );
-  }
-
   #lose(): ServerError {
     return this.fail(new ServerError('lost', `the connection to ${this.label} was lost`));
   }
@@ -195,6 +218,11 @@ export class Connection {
   /** Whether a round trip is known to cost more than the server's work on a read. */
   get isDistant(): boolean {
     return this.roundTripMs > DISTANT_MS && this.roundTripMs < Infinity;
+  }
+
+  /** Whether it failed because the server went silent. */
+  get isFrozen(): boolean {
+    return this.#watchdog.hasExpired;
   }
 
   get isOpen(): boolean {
@@ -222,7 +250,8 @@ export class Connection {
   fail(error: ServerError): ServerError {
     if (this.#failure) return this.#failure;
     this.#failure = error;
-    clearInterval(this.#watchdog);
+    this.#watchdog.stop();
+    this.#escort?.end();
     if (this.#client.stream) this.#client.stream.destroy();
     else this.#client.disconnect();
     for (const listener of this.#closeListeners) listener();

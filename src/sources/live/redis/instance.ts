@@ -7,6 +7,8 @@ export interface Route {
   open(): Promise<Address>;
   /** Why the far end hung up, when only the tunnel knows. */
   explainClose?(): Promise<string | undefined>;
+  /** Keeps a tunnel open while an upload holds up its heartbeats, until the returned function is called. */
+  holdOpen?(): (() => void) | undefined;
 }
 
 /** One Redis server. Databases on the same server share the same object. */

@@ -1,13 +1,24 @@
 // What OpenSSH's messages mean for the user.
 import { ServerError } from '../../../support/errors.js';
 import { option } from '../../../support/option-names.js';
+import type { Address } from '../address.js';
 
 function lastLine(log: string): string {
   return log.trim().split(/\r?\n/).at(-1) ?? '';
 }
 
-export function loginFailure(destination: string, log: string, status: number | null): ServerError {
+/** How an ssh ended that never ran our script. */
+export interface Ending {
+  /** ssh's messages, the switch's banner, and the errors of its shell. */
+  readonly log: string;
+  /** What the switch printed on standard output, where TACACS puts a denial. */
+  readonly output: string;
+  readonly status: number | null;
+}
+
+export function loginFailure(destination: string, { log, output, status }: Ending): ServerError {
   const reason = lastLine(log);
+  const denial = output.split('\n').findLast((line) => /TACACS|authori[sz]e failed/i.test(line));
   if (status === 127 && /ssh.*not found/.test(log)) {
     return new ServerError('ssh-login', `${option('ssh')} needs OpenSSH's ssh on PATH; install openssh-client`);
   }
@@ -23,10 +34,11 @@ export function loginFailure(destination: string, log: string, status: number | 
       `ssh authentication failed for ${destination}; check the user, key or password`,
     );
   }
-  if (status !== 255 && status !== null) {
+  if (denial || (status !== 255 && status !== null)) {
+    const said = denial?.trim() ?? (/sh: /.test(reason) ? reason : lastLine(output) || reason);
     return new ServerError(
       'ssh-login',
-      `the account ${destination} cannot run sh, which ${option('ssh')} needs: ${reason || `status ${status}`}`,
+      `the account ${destination} cannot run sh, which ${option('ssh')} needs: ${said || `status ${status}`}`,
     );
   }
   return new ServerError(
@@ -35,14 +47,19 @@ export function loginFailure(destination: string, log: string, status: number | 
   );
 }
 
+/** sshd's AllowTcpForwarding rules sockets too. */
+export function forwardingAdvice(address: Address): string {
+  return `sshd needs AllowTcpForwarding yes${'path' in address ? ', AllowStreamLocalForwarding yes' : ''} and DisableForwarding no`;
+}
+
 /** Why a forwarded connection was closed at once. sshd says the same for any socket that it cannot open. */
-export function forwardFailure(log: string): string | undefined {
+export function forwardFailure(log: string, address: Address): string | undefined {
   const reason = Array.from(log.matchAll(/open failed: (.*)/g))
     .at(-1)?.[1]
     .trim();
   if (reason === undefined) return undefined;
   if (reason.includes('administratively prohibited')) {
-    return 'ssh forwarding is disabled on the switch; sshd needs AllowTcpForwarding or AllowStreamLocalForwarding';
+    return `ssh forwarding is disabled on the switch; ${forwardingAdvice(address)}`;
   }
   return `no Redis answers there (${reason})`;
 }

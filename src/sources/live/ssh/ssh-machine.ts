@@ -1,4 +1,5 @@
-import { InputError, ServerError } from '../../../support/errors.js';
+import { inBackground } from '../../../support/async.js';
+import { InputError, isFault, ServerError } from '../../../support/errors.js';
 import { option } from '../../../support/option-names.js';
 import { MAX_CONFIG_BYTES, tooLarge } from '../../../support/small-file.js';
 import { quoted } from '../../../support/wording.js';
@@ -6,8 +7,8 @@ import type { Prompts } from '../../options.js';
 import { type Address, addressLabel } from '../address.js';
 import type { Machine } from '../machine.js';
 import type { Route } from '../redis/instance.js';
-import { forwardFailure } from './failures.js';
-import { Tunnel } from './tunnel.js';
+import { forwardingAdvice, forwardFailure } from './failures.js';
+import { type RemoteFile, Tunnel } from './tunnel.js';
 
 /** Nothing that ssh could take for an option, or that a ProxyCommand's shell could act on. */
 const DESTINATION = /^(\w[\w.@+-]*@)?[\w:][\w.:%+-]*$/;
@@ -26,6 +27,7 @@ export class SshMachine implements Machine {
   readonly #options: SshOptions;
   #tunnel: Tunnel | undefined;
   #login: Promise<Tunnel> | undefined;
+  #needsTerminal = false;
   #closed = false;
 
   constructor(destination: string, options: SshOptions) {
@@ -38,21 +40,34 @@ export class SshMachine implements Machine {
     this.#options = options;
   }
 
-  #connect(): Promise<Tunnel> {
+  /** `onStart` gets each tunnel of a login that this call begins, before that login is over. */
+  #connect(onStart?: (tunnel: Tunnel) => void): Promise<Tunnel> {
     if (this.#login) return this.#login;
     if (this.#tunnel?.isOpen) return Promise.resolve(this.#tunnel);
-    const inTurn = this.#options.prompts === 'in-turn';
-    const login = (inTurn ? terminalTurn : Promise.resolve()).then(() => this.#logIn());
-    const settled = login.catch(() => {}).then(() => (this.#login = undefined));
-    if (inTurn) terminalTurn = settled;
-    return (this.#login = login);
+    return (this.#login = this.#logIn(onStart).finally(() => (this.#login = undefined)));
   }
 
-  async #logIn(): Promise<Tunnel> {
-    const { signal, prompts } = this.#options;
+  /** Among several switches, all try at once without questions, and only those that need the terminal queue for it. */
+  async #logIn(onStart?: (tunnel: Tunnel) => void): Promise<Tunnel> {
+    const { prompts } = this.#options;
+    if (prompts !== 'in-turn') return this.#start(prompts === 'never', onStart);
+    try {
+      if (!this.#needsTerminal) return await this.#start(true, onStart);
+    } catch (error) {
+      if (!isFault(error, 'ssh-login')) throw error;
+      this.#needsTerminal = true;
+    }
+    const login = terminalTurn.then(() => this.#start(false, onStart));
+    terminalTurn = login.catch(() => {});
+    return login;
+  }
+
+  async #start(silent: boolean, onStart?: (tunnel: Tunnel) => void): Promise<Tunnel> {
+    const { signal } = this.#options;
     signal?.throwIfAborted();
     if (this.#closed) throw new ServerError('lost', `the ssh connection to ${this.#destination} is closed`);
-    const tunnel = (this.#tunnel = new Tunnel(this.#destination, { batch: prompts === 'never' }));
+    const tunnel = (this.#tunnel = new Tunnel(this.#destination, { silent }));
+    onStart?.(tunnel);
     const giveUp = (): void => void tunnel.close();
     signal?.addEventListener('abort', giveUp);
     try {
@@ -65,7 +80,11 @@ export class SshMachine implements Machine {
   }
 
   async readFile(path: string): Promise<Buffer | undefined> {
-    const file = await (await this.#connect()).inspect(path);
+    let asked: Promise<RemoteFile> | undefined;
+    const tunnel = await this.#connect((starting) => {
+      asked = inBackground(starting.inspect(path));
+    });
+    const file = await (asked ?? tunnel.inspect(path));
     if (file.state === 'absent') return undefined;
     if (file.state !== 'file')
       throw new InputError(`cannot read ${path} on ${this.#destination}: not a file that this user may read`);
@@ -80,12 +99,13 @@ export class SshMachine implements Machine {
       label: `${addressLabel(address)} on ${this.#destination}`,
       open: async () => ({ path: await (await this.#connect()).forward(address) }),
       explainClose: () => this.#explainClose(address),
+      holdOpen: () => this.#tunnel?.holdOpen(),
     };
   }
 
   async #explainClose(address: Address): Promise<string | undefined> {
     const tunnel = this.#tunnel;
-    const reason = tunnel && forwardFailure(await tunnel.takeForwardLog());
+    const reason = tunnel && forwardFailure(await tunnel.takeForwardLog(), address);
     if (!tunnel?.isOpen) return 'the ssh connection was lost';
     if (!('path' in address)) return reason;
     const { state } = await tunnel.inspect(address.path);
@@ -93,7 +113,7 @@ export class SshMachine implements Machine {
     if (state !== 'socket') return 'no such socket, so no Redis is running there';
     return reason?.includes('disabled')
       ? reason
-      : "no Redis answers there, or ssh forwarding is disabled (sshd's AllowStreamLocalForwarding)";
+      : `no Redis answers there, or ssh forwarding is disabled; ${forwardingAdvice(address)}`;
   }
 
   async close(): Promise<void> {

@@ -1,36 +1,40 @@
-import { type ChildProcessWithoutNullStreams, execFile, spawn } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { type ChildProcess, execFile, spawn } from 'node:child_process';
+import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import type { Writable } from 'node:stream';
 import { promisify } from 'node:util';
 import { ConditionVariable } from '../../../support/condition-variable.js';
-import { InputError, ServerError } from '../../../support/errors.js';
-import { MAX_CONFIG_BYTES } from '../../../support/small-file.js';
-import { quoted, shellWord } from '../../../support/wording.js';
+import { codeOf, InputError, ServerError } from '../../../support/errors.js';
+import { option } from '../../../support/option-names.js';
+import { quoted } from '../../../support/wording.js';
 import type { Address } from '../address.js';
 import { loginFailure } from './failures.js';
+import {
+  ALLOW,
+  INSPECT,
+  KEEPER,
+  LAUNCHER,
+  REMOTE_COMMAND,
+  SILENCE_SECONDS,
+  SILENT_LAUNCHER,
+  TAG,
+} from './scripts.js';
 
-const TAG = 'swssctl:';
 const REPLY_DEADLINE_MS = 15_000;
-
-// The one remote command. Paths arrive on its input, so no shell ever parses them, and it ends when we do.
-const REMOTE_SCRIPT = [
-  `printf "\\n${TAG}ready\\n"`,
-  'while IFS= read -r path',
-  `do printf ${TAG}`,
-  'if [ ! -e "$path" ]; then echo absent',
-  'elif [ -S "$path" ]; then if [ -w "$path" ]; then echo socket; else echo forbidden; fi',
-  'elif [ ! -r "$path" ] || [ -d "$path" ]; then echo forbidden',
-  `else printf "file "; head -c ${MAX_CONFIG_BYTES + 1} < "$path" | base64 | tr -d "\\n"; echo; fi`,
-  'done',
-].join('; ');
-
-// ssh must outlive Ctrl-C and Ctrl-Z, so that we can finish reading and close the remote subscriber.
-// It stays in our process group all the same, to be able to ask for a password.
-const LAUNCHER = 'trap "" INT TSTP; exec ssh "$@"';
+/** Heartbeats queue behind an upload, of which ssh takes 2 MB at once. */
+const UPLOAD_SILENCE_SECONDS = 180;
+const MAX_LOG = 4000;
 
 const OPTIONS = [
+  // For the next three, which came with OpenSSH 8.7. This replaces the user's own list, so it must cover that too.
+  'IgnoreUnknown=*',
+  'SessionType=default',
+  'StdinNull=no',
+  'ForkAfterAuthentication=no',
+  // Rows shrink to a fraction, which a narrow link gains far more from than a wide one loses.
+  'Compression=yes',
   'ControlPersist=no',
   'ClearAllForwardings=yes',
   'RemoteCommand=none',
@@ -45,54 +49,78 @@ const OPTIONS = [
 export type RemoteFile =
   { readonly state: 'absent' | 'socket' | 'forbidden' } | { readonly state: 'file'; readonly bytes: Buffer };
 
+/** `silent` keeps ssh, and a jump host's ssh too, from asking anything. */
+export interface TunnelOptions {
+  readonly silent: boolean;
+}
+
+function privateFolder(): string {
+  try {
+    return mkdtempSync(join(tmpdir(), 'swssctl-'));
+  } catch (error) {
+    throw new InputError(
+      `${option('ssh')} cannot make a folder for its sockets in ${quoted(tmpdir())} (${codeOf(error)}); set TMPDIR to a folder that you can write to`,
+    );
+  }
+}
+
 /** One SSH connection, which reads files and forwards sockets into a folder that only this user can enter. */
 export class Tunnel {
-  /** What ssh has printed lately. */
-  log = '';
   readonly #destination: string;
-  readonly #folder = mkdtempSync(join(tmpdir(), 'swssctl-'));
+  readonly #folder = privateFolder();
   readonly #control = join(this.#folder, 'control');
-  readonly #child: ChildProcessWithoutNullStreams;
+  readonly #child: ChildProcess;
+  readonly #requests: Writable;
   readonly #wakeup = new ConditionVariable();
   readonly #replies = new Map<number, string>();
   readonly #forwards = new Map<string, Promise<string>>();
+  /** What ssh has printed lately, and what the switch has printed that was no reply. */
+  #log = '';
+  #output = '';
   #received = 0;
   #asked = 0;
+  #holds = 0;
   #exited = false;
-  #logEnded = false;
+  #outputEnded = false;
+  #folderRemoved = false;
 
-  constructor(destination: string, { batch }: { batch: boolean }) {
+  constructor(destination: string, { silent }: TunnelOptions) {
     this.#destination = destination;
-    const options = [...OPTIONS, ...(batch ? ['BatchMode=yes'] : [])].flatMap((option) => ['-o', option]);
-    const args = [
-      '-T',
-      '-M',
-      '-S',
-      this.#controlArgument,
-      ...options,
-      '--',
-      destination,
-      `sh -c ${shellWord(REMOTE_SCRIPT)}`,
-    ];
-    this.#child = spawn('/bin/sh', ['-c', LAUNCHER, 'sh', ...args]);
-    this.#child.stdin.on('error', () => {});
-    this.#child.stderr.on('data', (chunk) => {
-      this.log = (this.log + chunk).slice(-4000);
+    const options = [...OPTIONS, ...(silent ? ['BatchMode=yes'] : [])].flatMap((setting) => ['-o', setting]);
+    const args = ['-T', '-M', '-S', this.#controlArgument, ...options, '--', destination, REMOTE_COMMAND];
+    const keeper = spawn('/bin/sh', ['-c', KEEPER, 'sh', this.#folder], {
+      detached: true,
+      stdio: ['pipe', 'pipe', 'ignore'],
+    });
+    const child = spawn('/bin/sh', ['-c', silent ? SILENT_LAUNCHER : LAUNCHER, 'sh', ...args], {
+      // Only a process of our own group can ask for a password.
+      detached: silent,
+      stdio: [keeper.stdout, 'pipe', 'pipe'],
+    });
+    keeper.stdout.destroy();
+    this.#child = child;
+    this.#requests = keeper.stdin.on('error', () => {});
+    child.stderr.on('data', (chunk) => {
+      this.#log = (this.#log + chunk).slice(-MAX_LOG);
       this.#wakeup.notifyAll();
     });
-    this.#child.stderr.on('close', () => {
-      this.#logEnded = true;
-      this.#wakeup.notifyAll();
-    });
-    createInterface({ input: this.#child.stdout }).on('line', (line) => {
-      // A login script may print too.
+    createInterface({ input: child.stdout }).on('line', (line) => {
       if (line.startsWith(TAG)) this.#replies.set(this.#received++, line.slice(TAG.length));
+      else this.#output = `${this.#output}\n${line}`.slice(-MAX_LOG);
+      this.#wakeup.notifyAll();
+    });
+    child.on('close', () => {
+      this.#outputEnded = true;
       this.#wakeup.notifyAll();
     });
     for (const event of ['exit', 'error']) {
-      this.#child.on(event, () => {
+      child.on(event, () => {
         this.#exited = true;
-        rmSync(this.#folder, { recursive: true, force: true });
+        this.#requests.destroy();
+        this.#wakeup.notifyAll();
+      });
+      keeper.on(event, () => {
+        this.#folderRemoved = true;
         this.#wakeup.notifyAll();
       });
     }
@@ -111,20 +139,36 @@ export class Tunnel {
   async loggedIn(): Promise<void> {
     await this.#wakeup.until(() => this.#received > 0 || this.#exited);
     if (this.#received > 0) return;
-    await this.#wakeup.within(200, () => this.#logEnded);
-    throw loginFailure(this.#destination, this.log, this.#child.exitCode);
+    await this.#wakeup.within(200, () => this.#outputEnded);
+    throw loginFailure(this.#destination, {
+      log: this.#log,
+      output: this.#output,
+      status: this.#child.exitCode,
+    });
   }
 
+  /** May be asked during the login, which saves a round trip. */
   async inspect(path: string): Promise<RemoteFile> {
     if (/[\n\0]/.test(path)) throw new InputError(`the remote path ${quoted(path)} holds a line break`);
     const turn = ++this.#asked;
-    this.#child.stdin.write(`${path}\n`);
+    this.#requests.write(`${INSPECT}${path}\n`);
+    await this.loggedIn();
     await this.#wakeup.within(REPLY_DEADLINE_MS, () => this.#replies.has(turn) || this.#exited);
     const [state, content = ''] = this.#replies.get(turn)?.split(' ') ?? [];
     this.#replies.delete(turn);
     if (state === 'file') return { state, bytes: Buffer.from(content, 'base64') };
     if (state === 'absent' || state === 'socket' || state === 'forbidden') return { state };
     throw this.#lost();
+  }
+
+  /** Lets the switch's end bear a long silence, until the returned function is called. */
+  holdOpen(): () => void {
+    const change = (by: number): void => {
+      this.#holds += by;
+      this.#requests.write(`${ALLOW}${this.#holds > 0 ? UPLOAD_SILENCE_SECONDS : SILENCE_SECONDS}\n`);
+    };
+    change(1);
+    return () => change(-1);
   }
 
   /** The local socket that leads to `address`. */
@@ -162,9 +206,9 @@ export class Tunnel {
 
   /** Gives ssh a moment to say why it closed a forwarded connection, and takes what it said. */
   async takeForwardLog(): Promise<string> {
-    await this.#wakeup.within(200, () => this.log.includes('open failed') || this.#exited);
-    const { log } = this;
-    this.log = '';
+    await this.#wakeup.within(200, () => this.#log.includes('open failed') || this.#exited);
+    const log = this.#log;
+    this.#log = '';
     return log;
   }
 
@@ -174,12 +218,11 @@ export class Tunnel {
   }
 
   async close(): Promise<void> {
-    this.#child.stdin.destroy();
     this.#child.kill();
     if (!(await this.#wakeup.within(1000, () => this.#exited))) this.#child.kill('SIGKILL');
-    await this.#wakeup.until(() => this.#exited);
+    await this.#wakeup.until(() => this.#exited && this.#folderRemoved);
     // A jump host's ssh may hold these a little longer.
-    this.#child.stdout.destroy();
-    this.#child.stderr.destroy();
+    this.#child.stdout?.destroy();
+    this.#child.stderr?.destroy();
   }
 }
