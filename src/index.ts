@@ -1,5 +1,6 @@
 export type { Cause, Stage } from './model/change.js';
 export type { FieldValue } from './model/fields.js';
+export type { PatchOperation } from './model/patch.js';
 export type { Selection } from './model/selector.js';
 export type { FieldInput, Fields, FieldsInput, TimedTuple, Tuple } from './model/tuple/tuple.js';
 export { followLoad, planLoad } from './sources/load.js';
@@ -10,6 +11,7 @@ export { where } from './stages/where.js';
 export { fromBytes, toBytes } from './support/bytes.js';
 export { InputError, ServerError, type ServerFault } from './support/errors.js';
 export type { Database, Databases } from './swss/databases.js';
+export { type DiffOptions, diff } from './swss/diff.js';
 export type { LoadOptions } from './swss/load.js';
 export { ProducerStateTable } from './swss/producer-state-table.js';
 export { PubSub, type PubSubMessage, type Subscription } from './swss/pubsub.js';
@@ -17,5 +19,6 @@ export { type SubscriberOptions, SubscriberStateTable } from './swss/subscriber-
 export { type DelOptions, type SetOptions, Table, type TableOptions } from './swss/table.js';
 export type { TableCount } from './swss/table-counts.js';
 export type { WriterOptions } from './swss/table-writer.js';
+export { type WaitOptions, type WaitResult, waitFor } from './swss/wait/wait-for.js';
 export type { PlanOptions, WritePlan } from './swss/write-plan.js';
 export type { WriteCounts, WriteResult } from './swss/write-result.js';

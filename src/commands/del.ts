@@ -11,9 +11,8 @@ import {
 } from '../invocation/flags.js';
 import { hintFor } from '../invocation/misses.js';
 import { openDatabases } from '../invocation/opening.js';
-import { CHANGE_FORMATS, chooseFormat } from '../invocation/printing.js';
 import type { CallOf, Verb } from '../invocation/verb.js';
-import { describePlan, literally, planOptions, runAndPrint } from '../invocation/writing.js';
+import { chooseWriteFormat, describePlan, literally, planOptions, runAndPrint } from '../invocation/writing.js';
 import { parseRowNames } from '../model/key.js';
 import { mention } from '../model/secrets.js';
 import type { Selection } from '../model/selector.js';
@@ -62,7 +61,7 @@ function selectionToDelete({ args, flags }: Call, separator: string): Selection 
 async function del(call: Call): Promise<number> {
   const { args, flags, notices } = call;
   checkExactText(args);
-  const format = chooseFormat(call, CHANGE_FORMATS);
+  const format = chooseWriteFormat(call);
   const databases = await openDatabases(call);
   const { ref } = await beforeWriting(() => databases.onlyStore('del'));
   const table = new Table(databases, selectionToDelete(call, ref.separator));

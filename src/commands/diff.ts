@@ -2,7 +2,13 @@ import { Command } from '@commander-js/extra-typings';
 import { Exit } from '../invocation/exit-status.js';
 import { asList, excludeOption, fieldOption, ignoreFieldOption, matchOption } from '../invocation/flags.js';
 import { fileProgress, openDatabases } from '../invocation/opening.js';
-import { CHANGE_FORMATS, chooseFormat, openPrinter, wholeOrFragment } from '../invocation/printing.js';
+import {
+  CHANGE_FORMATS,
+  chooseFormat,
+  openPrinter,
+  printPatch,
+  wholeOrFragment,
+} from '../invocation/printing.js';
 import type { CallOf, Verb } from '../invocation/verb.js';
 import type { Stream } from '../model/change.js';
 import { InputError, reworded, type SwssError } from '../support/errors.js';
@@ -10,6 +16,7 @@ import { counted } from '../support/wording.js';
 import type { Databases } from '../swss/databases.js';
 import { type Difference, differences, type Pair, pairStores } from '../swss/diff.js';
 import { refuseWrongDatabase } from '../swss/elsewhere.js';
+import { patchFor } from '../swss/patch.js';
 import type { LeftOut } from '../swss/source.js';
 
 const command = () =>
@@ -63,11 +70,11 @@ async function pairsOf(
 
 async function diff(call: Call): Promise<number> {
   const { args, flags, notices, interrupt } = call;
-  const format = chooseFormat(call, CHANGE_FORMATS);
+  const format = chooseFormat(call, [...CHANGE_FORMATS, 'patch']);
   const { table: tables, match, exclude, field: fields, ignoreField: ignoreFields, raw } = flags;
   const options = { tables, match, exclude, fields, ignoreFields, raw, signal: interrupt };
 
-  return wholeOrFragment(call, format, async () => {
+  return wholeOrFragment(call, format === 'patch' ? 'jsonl' : format, async () => {
     const databases = await openDatabases(call);
     let missed: SwssError | undefined;
     const { pairs, tookDefault } = await pairsOf(call, databases, (text, error) => {
@@ -90,7 +97,13 @@ async function diff(call: Call): Promise<number> {
       if (missed) throw reworded(missed, (text) => `the output is incomplete: ${text}`);
     }
     const shape = { showsChanges: true, sort: true, labelled: pairs.length > 1, claimsWhole: true };
-    await (await openPrinter(call, format, shape)).print(output(), interrupt);
+    if (format !== 'patch') await (await openPrinter(call, format, shape)).print(output(), interrupt);
+    else if (missed) throw missed;
+    else {
+      const stores = pairs.map(({ a }) => a);
+      const namespaced = flags.namespace !== undefined || stores.some(({ ref }) => ref.namespace);
+      await printPatch(call, (shown) => patchFor(stores, changes.map(shown), namespaced));
+    }
     const count = changes.length;
     if (call.stdout.isTerminal)
       notices.aside(

@@ -20,7 +20,7 @@ import type { DatabaseRef } from '../model/database-ref.js';
 import { fieldText } from '../model/fields.js';
 import { splitKey } from '../model/key.js';
 import { isSeveral } from '../model/scope.js';
-import { FORMAT_NAMES, type FormatName } from '../output/format.js';
+import { FORMAT_NAMES, type FormatName, isForPeople } from '../output/format.js';
 import { filterFields } from '../stages/filter-fields.js';
 import { atEnd, tap } from '../stages/tap.js';
 import { where } from '../stages/where.js';
@@ -123,7 +123,10 @@ async function dump(call: Call): Promise<number> {
   const format = flags.value ? 'values' : chooseFormat(call, FORMATS);
   return wholeOrFragment(call, format, async () => {
     const databases = await openDatabases(call);
-    const table = new Table(databases, selectionFrom(args, flags));
+    const table = new Table(databases, selectionFrom(args, flags), {
+      names: flags.names ?? isForPeople(format),
+    });
+    await databases.source.survey?.();
     const isFile = format === 'config' || format === 'redis-dump';
     const printer = await openPrinter(call, format, {
       labelled: databases.areSeveral,

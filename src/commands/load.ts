@@ -3,9 +3,9 @@ import { confirm } from '../invocation/confirm.js';
 import { Exit } from '../invocation/exit-status.js';
 import { dryRunOption, viaOption, yesOption } from '../invocation/flags.js';
 import { openDatabases } from '../invocation/opening.js';
-import { CHANGE_FORMATS, chooseFormat, openPrinter, STREAM_FORMATS } from '../invocation/printing.js';
+import { chooseFormat, openPrinter, printPatch, STREAM_FORMATS } from '../invocation/printing.js';
 import type { CallOf, Verb } from '../invocation/verb.js';
-import { noteDelivery, planOptions, runPlan } from '../invocation/writing.js';
+import { chooseWriteFormat, noteDelivery, planOptions, runPlan } from '../invocation/writing.js';
 import { refLabel } from '../model/database-ref.js';
 import type { Printer } from '../output/printer.js';
 import { followFile, planFile } from '../sources/load.js';
@@ -57,7 +57,7 @@ function summarize({ flags, notices }: Call, { counts }: Tally): void {
 
 async function load(call: Call): Promise<number> {
   const { args, flags, stdin } = call;
-  const format = chooseFormat(call, flags.follow ? STREAM_FORMATS : CHANGE_FORMATS);
+  const format = flags.follow ? chooseFormat(call, STREAM_FORMATS) : chooseWriteFormat(call);
   const databases = await openDatabases(call);
   const options = {
     ...planOptions(call),
@@ -67,7 +67,9 @@ async function load(call: Call): Promise<number> {
     stdin,
   };
   const printerIfWanted = async (labelled: boolean): Promise<Printer | undefined> =>
-    flags.dryRun || flags.output ? openPrinter(call, format, { showsChanges: true, labelled }) : undefined;
+    format !== 'patch' && (flags.dryRun || flags.output)
+      ? openPrinter(call, format, { showsChanges: true, labelled })
+      : undefined;
 
   if (flags.follow) {
     const printer = await printerIfWanted(false);
@@ -92,7 +94,8 @@ async function load(call: Call): Promise<number> {
     const where = plan.refs.map(refLabel).join(', ');
     await confirm(call, deletions, `delete ${counted(deletions, 'row')} from ${where} to match ${name}`);
   }
-  await runPlan(call, plan, await printerIfWanted(plan.refs.length > 1));
+  if (format === 'patch') await printPatch(call, (shown) => plan.patchOf(shown));
+  else await runPlan(call, plan, await printerIfWanted(plan.refs.length > 1));
   summarize(call, plan.tally);
   return Exit.done;
 }

@@ -4,9 +4,8 @@ import { Exit } from '../invocation/exit-status.js';
 import { checkExactText, dryRunOption, selectionFrom, viaOption, yesOption } from '../invocation/flags.js';
 import { hintFor } from '../invocation/misses.js';
 import { openDatabases } from '../invocation/opening.js';
-import { CHANGE_FORMATS, chooseFormat } from '../invocation/printing.js';
 import type { CallOf, Verb } from '../invocation/verb.js';
-import { describePlan, literally, planOptions, runAndPrint } from '../invocation/writing.js';
+import { chooseWriteFormat, describePlan, literally, planOptions, runAndPrint } from '../invocation/writing.js';
 import { fromMap, type Row } from '../model/row.js';
 import { InputError } from '../support/errors.js';
 import { quoted } from '../support/wording.js';
@@ -71,7 +70,7 @@ function splitArguments(args: readonly string[], separator: string): [names: str
 async function set(call: CallOf<typeof command>): Promise<number> {
   const { args, flags, notices } = call;
   checkExactText(args);
-  const format = chooseFormat(call, CHANGE_FORMATS);
+  const format = chooseWriteFormat(call);
   const databases = await openDatabases(call);
   const { ref } = await beforeWriting(() => databases.onlyStore('set'));
   const [names, assignments] = splitArguments(args, ref.separator);

@@ -78,9 +78,11 @@ export function withGlobalFlags() {
     .option('--tls-key <FILE>', "the client certificate's private key")
     .addOption(
       new Option('-o, --output <FORMAT>', 'jsonl in a pipe, pretty or table on a terminal, by default').choices(
-        FORMAT_NAMES,
+        [...FORMAT_NAMES, 'patch'] as const,
       ),
     )
+    .option('--names', 'show the names of OIDs; the default in pretty and table')
+    .option('--no-names', 'show OIDs bare')
     .option('--raw', 'fields exactly as stored: ports@, NULL')
     .addOption(
       new Option('--color <WHEN>', 'auto by default, which honours NO_COLOR').choices([

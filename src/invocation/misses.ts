@@ -54,7 +54,7 @@ export async function hintIfEmpty(
   { databases, selection, feed }: SubscriberStateTable,
 ): Promise<void> {
   const [store] = feed.stores;
-  if (!store || !feed.isEmpty) return;
+  if (!store || feed.rowCount !== 0) return;
   const hint = await explainMiss(databases, store, selection);
   if (hint) notices.note(`nothing matches yet: ${hint}`);
   await databases.source.rest();

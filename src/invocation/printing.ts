@@ -1,9 +1,12 @@
+import type { Change } from '../model/change.js';
 import type { DatabaseRef } from '../model/database-ref.js';
+import type { PatchOperation } from '../model/patch.js';
 import { Masker } from '../model/secrets.js';
 import { fragment } from '../model/tuple/fragment.js';
 import type { CountedRecord } from '../output/counts.js';
 import { type AnyFormat, type FormatName, isBare, isForPeople, isLoadable } from '../output/format.js';
-import { Printer } from '../output/printer.js';
+import { patchPieces } from '../output/patch.js';
+import { Printer, writePieces } from '../output/printer.js';
 import { chooseStyle, type Style } from '../output/style.js';
 import { InputError, SwssError } from '../support/errors.js';
 import type { Invocation } from './invocation.js';
@@ -13,10 +16,14 @@ export const STREAM_FORMATS: readonly FormatName[] = ['pretty', 'jsonl', 'tsv'];
 export const CHANGE_FORMATS: readonly FormatName[] = [...STREAM_FORMATS, 'table'];
 export const LISTING_FORMATS: readonly FormatName[] = ['table', ...STREAM_FORMATS];
 
-export function chooseFormat({ flags, stdout }: Invocation, allowed: readonly FormatName[]): FormatName {
-  const format = flags.output ?? (stdout.isTerminal ? allowed[0] : 'jsonl');
-  if (!allowed.includes(format))
-    throw new InputError(`this command cannot print ${format}; give -o one of ${allowed.join(', ')}`);
+export function chooseFormat<Name extends FormatName | 'patch'>(
+  { flags, stdout }: Invocation,
+  allowed: readonly Name[],
+): Name {
+  const wanted = flags.output ?? (stdout.isTerminal ? allowed[0] : 'jsonl');
+  const format = allowed.find((name) => name === wanted);
+  if (!format)
+    throw new InputError(`this command cannot print ${wanted}; give -o one of ${allowed.join(', ')}`);
   return format;
 }
 
@@ -104,4 +111,13 @@ export async function printCounts(
   const { writeCounts } = await import('../output/counts.js');
   const look = { format, style: styleOf(call), columns: columnsOf(call), masker: maskerFor(call, format) };
   await writeCounts(call.stdout, look, records);
+}
+
+/** Prints a patch. `make` gets the function that masks a change if that was asked for. */
+export async function printPatch(
+  call: Invocation,
+  make: (shown: (change: Change) => Change) => Promise<PatchOperation[]>,
+): Promise<void> {
+  const masker = maskerFor(call, 'jsonl');
+  await writePieces(call.stdout, patchPieces(await make((change) => masker?.change(change) ?? change)));
 }

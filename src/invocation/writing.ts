@@ -9,13 +9,20 @@ import type { Via } from '../swss/store-writer.js';
 import type { PlanOptions, WritePlan } from '../swss/write-plan.js';
 import type { Tally } from '../swss/write-result.js';
 import type { Invocation } from './invocation.js';
-import { openPrinter } from './printing.js';
+import { CHANGE_FORMATS, chooseFormat, openPrinter, printPatch } from './printing.js';
 
 export type WriteCall = Invocation<{ dryRun?: true; via?: Via; yes?: true }>;
 
 /** A write goes on when the reader of its output leaves. Only a signal stops it. */
 export function planOptions({ flags, interrupt }: WriteCall): PlanOptions {
   return { via: flags.via, raw: flags.raw, signal: interrupt };
+}
+
+/** A patch is for `config apply-patch` to make, so it goes only with a dry run. */
+export function chooseWriteFormat(call: WriteCall): FormatName | 'patch' {
+  if (call.flags.output === 'patch' && !call.flags.dryRun)
+    throw new InputError('-o patch prints a change instead of making it, so it needs --dry-run');
+  return chooseFormat(call, [...CHANGE_FORMATS, 'patch']);
 }
 
 /** What a user should know about how the rows travel. */
@@ -45,8 +52,13 @@ export async function runPlan(call: WriteCall, plan: WritePlan, printer: Printer
 }
 
 /** For set and del, which always print. */
-export async function runAndPrint(call: WriteCall, plan: WritePlan, format: FormatName): Promise<void> {
-  await runPlan(call, plan, await openPrinter(call, format, { showsChanges: true }));
+export async function runAndPrint(
+  call: WriteCall,
+  plan: WritePlan,
+  format: FormatName | 'patch',
+): Promise<void> {
+  if (format === 'patch') await printPatch(call, (shown) => plan.patchOf(shown));
+  else await runPlan(call, plan, await openPrinter(call, format, { showsChanges: true }));
   if (call.flags.dryRun) call.notices.note('dry run; nothing was written');
 }
 

@@ -33,7 +33,7 @@ interface Clause {
 /** How a selector reaches rows whose key is an OID, by the OID's name. */
 export interface KeyNames {
   /** The other spellings of a key. It is asked each time, so its answer may change. */
-  aliasesOf(table: string, key: string): readonly string[];
+  aliasesOf(key: string): readonly string[];
   /** Every Redis key that an alias can select, if they are known. */
   readonly redisKeys?: readonly string[];
 }
@@ -113,10 +113,14 @@ export class Selector {
     if (this.#excluded?.matches(table)) return false;
     for (const { tables, keys } of this.#clauses) {
       if (!tables.matches(table)) continue;
-      if (keys.matches(key) || this.#names?.aliasesOf(table, key).some((alias) => keys.matches(alias)))
-        return true;
+      if (keys.matches(key) || this.#names?.aliasesOf(key).some((alias) => keys.matches(alias))) return true;
     }
     return false;
+  }
+
+  /** The names by which a key is selected too. */
+  aliasesOf(key: string): readonly string[] {
+    return this.#names?.aliasesOf(key) ?? [];
   }
 
   get tableGlobs(): Glob[] {

@@ -38,9 +38,9 @@ export function escapeControls(text: string): string {
   return isPlain(text) ? text : text.replace(unsafe().controls, asByteEscapes);
 }
 
-/** A JSON string that is also safe on a terminal. */
-export function quoteJson(text: string): string {
-  return JSON.stringify(text).replace(
+/** JSON that is also safe on a terminal. */
+export function quoteJson(value: string | object): string {
+  return JSON.stringify(value).replace(
     unsafe().controls,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );

@@ -1,4 +1,4 @@
-import type { Change } from '../model/change.js';
+import { type Change, identityOf } from '../model/change.js';
 import type { DatabaseRef } from '../model/database-ref.js';
 import { type RowName, splitKey } from '../model/key.js';
 import type { Scope } from '../model/scope.js';
@@ -23,6 +23,9 @@ interface Expected extends NamedRow {
 export class NamedRows {
   readonly #scope: Scope;
   readonly #byKey = new Map<string, Expected[]>();
+  readonly #selectors = new Map<DatabaseRef, Selector>();
+  /** A row is counted out under the names that it was counted in with, whatever it is called by then. */
+  readonly #counted = new Map<string, { readonly aliases: readonly string[]; count: number }>();
 
   constructor(scope: Scope) {
     this.#scope = scope;
@@ -35,6 +38,7 @@ export class NamedRows {
 
   expect(ref: DatabaseRef, selector: Selector): void {
     const where = this.#where(ref);
+    this.#selectors.set(ref, selector);
     for (const { table, key } of selector.namedRows) {
       const expected = obtain(this.#byKey, key, () => []);
       if (!expected.some((other) => other.where === where && other.table.pattern === table.pattern))
@@ -42,12 +46,22 @@ export class NamedRows {
     }
   }
 
+  #aliasesOf(change: Change, difference: number): readonly string[] {
+    const current = this.#selectors.get(change.ref)?.aliasesOf(change.key) ?? [];
+    if (current.length === 0 && this.#counted.size === 0) return current;
+    const identity = identityOf(change);
+    const counted = obtain(this.#counted, identity, () => ({ aliases: current, count: 0 }));
+    if ((counted.count += difference) === 0) this.#counted.delete(identity);
+    return counted.aliases;
+  }
+
   /** Records that a row has come, with 1, or gone, with -1. */
   count(change: Change, difference: number): void {
     if (this.#byKey.size === 0) return;
     const { ref } = change;
     const { table, key } = change.type ? splitKey(change.table, ref.separator) : change;
-    for (const expected of this.#byKey.get(key) ?? []) {
+    const spellings = [key, ...this.#aliasesOf(change, difference)];
+    for (const expected of spellings.flatMap((spelling) => this.#byKey.get(spelling) ?? [])) {
       if (expected.where === this.#where(ref) && expected.table.matches(table)) expected.rows += difference;
     }
   }

@@ -35,6 +35,13 @@ export interface Store {
   readonly channels?: Channels;
 }
 
+export interface RowListener {
+  /** A row has been written or deleted. Getting its fields has a cost. */
+  learn(ref: DatabaseRef, redisKey: string, row: () => Row | undefined): void;
+  /** A database has begun anew. */
+  forget(ref: DatabaseRef): void;
+}
+
 export interface FollowOptions {
   /** Begin with the rows that exist. */
   readonly initial: boolean;
@@ -46,6 +53,8 @@ export interface FollowOptions {
   readonly notifications: 'require' | 'enable' | 'optional';
   readonly notice: Notice;
   readonly leftOut: LeftOut;
+  /** A saved source tells this of every row, and has it name the changes that it hands out. */
+  readonly recordedNames?: RowListener & { named(change: Change): Change };
 }
 
 /** What one row may have been at a moment. */
@@ -93,8 +102,8 @@ export interface Feed {
   readonly stores: readonly Store[];
   /** Whether any store has ever been followed. */
   readonly started: boolean;
-  /** Whether no selected row is known to exist. */
-  readonly isEmpty: boolean;
+  /** How many selected rows are known to exist. Undefined for a recording, whose rows are yet to come. */
+  readonly rowCount: number | undefined;
   /** Whether a switch has failed in a way that retrying cannot cure. */
   readonly abandoned: boolean;
   /** Whether a switch was given up, or never listed. */
@@ -114,7 +123,11 @@ export interface Source {
   /** The names that a scope may hold. */
   choices(part: keyof Scope): Promise<readonly string[]>;
   stores(scope: Scope, leftOut: LeftOut): Promise<Store[]>;
-  follow(scope: Scope, selectorOf: (store: Store) => Selector, options: FollowOptions): Feed;
+  follow(
+    scope: Scope,
+    selectorOf: (store: Store) => Selector | Promise<Selector>,
+    options: FollowOptions,
+  ): Feed;
   /** Closes the connections that no feed uses, until they are next needed. */
   rest(): Promise<void>;
   close(): Promise<void>;

@@ -1,11 +1,13 @@
 import { isMarker, type Stage, type Stream, type StreamItem, through } from '../model/change.js';
-import { type Selection, Selector } from '../model/selector.js';
+import type { Selection, Selector } from '../model/selector.js';
 import { type TimedTuple, toTuple, type Tuple } from '../model/tuple/tuple.js';
 import { onAbort } from '../support/async.js';
 import { InputError, type SwssError } from '../support/errors.js';
 import { spellOptions } from '../support/option-names.js';
 import type { Databases } from './databases.js';
-import type { Feed } from './source.js';
+import { RecordedNames } from './names/recorded.js';
+import { NameTracker } from './names/tracker.js';
+import type { Feed, Store } from './source.js';
 import { selectionOf } from './table-name.js';
 
 const DEFAULT_BATCH = 128;
@@ -19,6 +21,8 @@ export interface SubscriberOptions {
   readonly unchanged?: boolean;
   /** Give fields exactly as stored: `ports@`, `NULL`. */
   readonly raw?: boolean;
+  /** Give each tuple the names of its OIDs. */
+  readonly names?: boolean;
   /** Add the keyspace notification flags that the server lacks, instead of failing. */
   readonly enableNotifications?: boolean;
   /** @internal Rescan if notifications are off, instead of failing. */
@@ -47,6 +51,7 @@ export class SubscriberStateTable implements AsyncIterable<TimedTuple> {
   /** @internal The first failure that left a part of the scope out. */
   missed: SwssError | undefined;
   readonly #options: SubscriberOptions;
+  readonly #names: NameTracker | RecordedNames;
   readonly #detach: () => void;
   #batches: AsyncIterator<readonly StreamItem[]> | undefined;
   #items: readonly StreamItem[] = [];
@@ -65,21 +70,21 @@ export class SubscriberStateTable implements AsyncIterable<TimedTuple> {
     this.databases = databases;
     this.selection = { ...selectionOf(databases, tables), ...(keys && { keys }) };
     this.#options = options;
-    this.feed = databases.source.follow(
-      databases.scope,
-      ({ ref }) => new Selector(this.selection, ref.separator),
-      {
-        initial: options.initial ?? true,
-        unchanged: options.unchanged ?? false,
-        raw: options.raw ?? false,
-        notifications: options.enableNotifications ? 'enable' : options.rescans ? 'optional' : 'require',
-        notice,
-        leftOut: (text, error) => {
-          this.missed ??= error;
-          notice(text);
-        },
+    const { names = false } = options;
+    const recordedNames = databases.source.isSaved ? new RecordedNames(names) : undefined;
+    this.#names = recordedNames ?? new NameTracker(databases, () => this.feed.relist?.());
+    this.feed = databases.source.follow(databases.scope, (store) => this.selectorOf(store), {
+      initial: options.initial ?? true,
+      unchanged: options.unchanged ?? false,
+      raw: options.raw ?? false,
+      notifications: options.enableNotifications ? 'enable' : options.rescans ? 'optional' : 'require',
+      notice,
+      recordedNames,
+      leftOut: (text, error) => {
+        this.missed ??= error;
+        notice(text);
       },
-    );
+    });
     const close = (): void => this.close();
     const forgetCloser = databases.beforeClose(close);
     this.#detach = () => {
@@ -87,6 +92,11 @@ export class SubscriberStateTable implements AsyncIterable<TimedTuple> {
       signal?.removeEventListener('abort', close);
     };
     if (signal) onAbort(signal, close);
+  }
+
+  /** @internal */
+  selectorOf(store: Store): Selector | Promise<Selector> {
+    return this.#names.selectorOf(store, this.selection);
   }
 
   /** Resolves once subscribed: no later write can be missed. Rejects if the server cannot be followed. */
@@ -97,8 +107,10 @@ export class SubscriberStateTable implements AsyncIterable<TimedTuple> {
   /** @internal The changes and markers before they become tuples. Either this or `pops` is read, and once. */
   changes(): Stream {
     const { feed } = this;
+    const tracker = this.#names instanceof NameTracker ? this.#names : undefined;
+    const { names = false } = this.#options;
     async function* batches(): Stream {
-      for (let items; (items = await feed.next()); ) yield items;
+      for (let items; (items = await feed.next()); ) yield tracker ? await tracker.name(items, names) : items;
     }
     return through(batches(), this.#options.stages ?? []);
   }
@@ -153,5 +165,6 @@ export class SubscriberStateTable implements AsyncIterable<TimedTuple> {
     this.#closed = true;
     this.#detach();
     this.feed.close();
+    if (this.#names instanceof NameTracker) this.#names.close();
   }
 }

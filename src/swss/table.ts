@@ -29,6 +29,8 @@ import { type PlanOptions, rowsToWrite, WritePlan } from './write-plan.js';
 export interface TableOptions extends WriterOptions {
   /** Read fields exactly as stored: `ports@`, `NULL`. */
   readonly raw?: boolean;
+  /** Give each of `tuples` the names of its OIDs. */
+  readonly names?: boolean;
 }
 
 export interface SetOptions extends PlanOptions {
@@ -50,11 +52,13 @@ export class Table extends TableWriter {
   /** @internal */
   protected readonly planOptions;
   readonly #raw: boolean;
+  readonly #names: boolean;
 
   /** A name, or an array of names, is literal. A `Selection` holds globs. */
   constructor(database: Databases, tables: string | readonly string[] | Selection, options: TableOptions = {}) {
     super(database, tables, options);
     this.#raw = options.raw ?? false;
+    this.#names = options.names ?? false;
     this.planOptions = { via: 'table', raw: this.#raw } as const;
   }
 
@@ -89,7 +93,7 @@ export class Table extends TableWriter {
 
   /** Removes fields. A row that loses its last field stays, as an empty row. */
   async hdel(key: string, ...fields: string[]): Promise<void> {
-    return this.write({ kind: 'trim', key, fields: [], remove: fields });
+    return this.write({ kind: 'update', key, fields: [], remove: fields });
   }
 
   /** The keys, in natural order. They are whole Redis keys, unless the table was given by its name. */
@@ -117,7 +121,7 @@ export class Table extends TableWriter {
 
   /** @internal */
   list(options: ListingOptions = {}): Listing {
-    return new Listing(this.database, this.selection, options);
+    return new Listing(this.database, this.selection, { names: this.#names, ...options });
   }
 
   /** The rows as SET tuples, in no order and without holding them all. It sees the writes called before it. */
@@ -170,7 +174,7 @@ export class Table extends TableWriter {
   /** Plans to delete the selected rows, staged ones too, or some of their fields. */
   planDel({ fields, ...options }: DelOptions = {}): Promise<WritePlan> {
     return this.#plan(
-      fields ? { kind: 'trim', fields: [], remove: fields } : { kind: 'delete', fields: [] },
+      fields ? { kind: 'update', fields: [], remove: fields } : { kind: 'delete', fields: [] },
       options,
       false,
     );
@@ -190,10 +194,14 @@ export class Table extends TableWriter {
           ? undefined
           : selector.exactKeys?.filter((redisKey) => selector.matches(redisKey));
         const redisKeys = named ?? sortNaturally(await rowsToWrite(store, selector, options), String);
-        const part = { store, edits: redisKeys.map((redisKey) => ({ ...edit, redisKey })), distinct: true };
+        // A row that was only matched is not created again if it goes meanwhile.
+        const kind = !named && edit.kind === 'merge' ? 'update' : edit.kind;
+        const { fields, remove, style } = edit;
+        const edits = redisKeys.map((redisKey) => ({ kind, redisKey, fields, remove, style }));
+        const part = { store, edits, distinct: true, needsNoCheck: !named && kind === 'delete' };
         // Side by side, to save a round trip.
         const checked = inBackground(
-          Promise.all(redisKeys.map(async (redisKey) => check?.(store, redisKey, !!named))),
+          Promise.all(check ? redisKeys.map((redisKey) => check(store, redisKey, !!named)) : []),
         );
         return WritePlan.of(this.database, [part], { raw: this.#raw, ...options }).finally(() => checked);
       }),

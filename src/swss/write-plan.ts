@@ -2,6 +2,7 @@ import type { Change } from '../model/change.js';
 import { type DatabaseRef, refLabel } from '../model/database-ref.js';
 import type { Edit } from '../model/edit.js';
 import { splitKey } from '../model/key.js';
+import type { PatchOperation } from '../model/patch.js';
 import type { Selector } from '../model/selector.js';
 import { toTuple, type Tuple } from '../model/tuple/tuple.js';
 import { collect } from '../support/async.js';
@@ -9,6 +10,7 @@ import { InputError, reworded, ServerError } from '../support/errors.js';
 import { option } from '../support/option-names.js';
 import { quoted } from '../support/wording.js';
 import type { Databases } from './databases.js';
+import { patchFor } from './patch.js';
 import type { Store } from './source.js';
 import {
   ATOMIC_ROWS,
@@ -40,6 +42,8 @@ export interface WritePart {
   readonly distinct: boolean;
   /** Send to a consumer even if the table looks right. */
   readonly always?: boolean;
+  /** Every edit deletes a row that was just listed, so reading them first would show nothing new. */
+  readonly needsNoCheck?: boolean;
 }
 
 /** @internal */
@@ -129,6 +133,24 @@ export class WritePlan {
     return this.#result(true);
   }
 
+  /** The dry run as an RFC 6902 patch of config_db.json, for `config apply-patch`. */
+  async patch(): Promise<PatchOperation[]> {
+    this.#databases.checkOpen();
+    return this.#databases.order.read(() => this.patchOf((change) => change));
+  }
+
+  /** @internal `shown` may mask each change. */
+  async patchOf(shown: (change: Change) => Change): Promise<PatchOperation[]> {
+    const changes: Change[][] = [];
+    await this.run({ dryRun: true, onChanges: (batch) => void changes.push(batch.map(shown)) });
+    const { namespaces } = this.#databases.scope;
+    return patchFor(
+      this.#parts.map(({ store }) => store),
+      changes.flat(),
+      namespaces !== undefined || this.refs.some((ref) => ref.namespace),
+    );
+  }
+
   /** Makes the write: atomically for up to 10,000 rows of a database. */
   commit(): Promise<WriteResult> {
     return this.#result(false);
@@ -185,8 +207,8 @@ export class WritePlan {
    */
   async #checked(tally: Tally): Promise<(readonly Edit[])[]> {
     const due: (readonly Edit[])[] = [];
-    for (const { store, writer, edits, delivery, distinct } of this.#parts) {
-      const isLarge = edits.length > ATOMIC_ROWS;
+    for (const { store, writer, edits, delivery, distinct, needsNoCheck } of this.#parts) {
+      const isLarge = edits.length > ATOMIC_ROWS && !needsNoCheck;
       const changing: Edit[] = [];
       due.push(isLarge ? changing : edits);
       if (!isLarge && due.length === 1) continue;

@@ -32,16 +32,17 @@ test('the rows come first, then each change at once', async (t) => {
 test('a terminal gets aligned, coloured lines in natural order', async (t) => {
   const server = await serverFor(t, { 'PORT|Ethernet12': { mtu: 9100 }, 'PORT|Ethernet4': { mtu: 9100 } });
   const terminal = onTerminal(t, server, 'exec swssctl watch');
-  await terminal.sees('Ethernet12');
+  await terminal.sees('watching');
   await server.db().hset('PORT|Ethernet4', 'mtu', 1500);
   await terminal.sees('->');
   t.deepEqual(terminal.screen.replaceAll(/^[\d:.]{12} {2}/gm, '').split('\n'), [
     'SET  PORT  Ethernet4   mtu=9100',
     'SET  PORT  Ethernet12  mtu=9100',
+    'swssctl: 2 rows; watching for changes (Ctrl-C stops)',
     'SET  PORT  Ethernet4   mtu 9100 -> 1500',
     '',
   ]);
-  t.true(terminal.stdout.includes('\x1b[32m1500'));
+  t.true(terminal.stdout.includes('\x1b[33mSET'));
   terminal.type('\x03');
   t.is((await terminal.done).status, 130);
 });
@@ -275,4 +276,10 @@ test('--where shows a change if the row met it before or after, and never turns 
   await watch.sees('"key":"b"');
   await server.db().del('P|c', 'P|b');
   t.deepEqual((await watch.stop()).ops, ['SET P|a', 'SYNCED', 'SET P|a', 'SET P|b', 'DEL P|b']);
+});
+
+test('with --no-initial a terminal is still told how many rows there are', async (t) => {
+  const terminal = onTerminal(t, await serverFor(t, ROWS), 'exec swssctl watch --no-initial --debounce 1s');
+  await terminal.sees('watching');
+  t.is(terminal.screen, 'swssctl: 1 row; watching for changes (Ctrl-C stops)\n');
 });

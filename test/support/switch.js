@@ -4,7 +4,13 @@ import { dirname, join } from 'node:path';
 import { folderFor } from './cli.js';
 import { serverFor } from './server.js';
 
-const DATABASES = { APPL_DB: [0, ':'], CONFIG_DB: [4, '|'], STATE_DB: [6, '|'] };
+const DATABASES = {
+  APPL_DB: [0, ':'],
+  ASIC_DB: [1, ':'],
+  COUNTERS_DB: [2, ':'],
+  CONFIG_DB: [4, '|'],
+  STATE_DB: [6, '|'],
+};
 
 /** `moved` puts some databases on instances of their own. */
 export function databaseConfig(instance, moved = {}) {

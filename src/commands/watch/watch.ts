@@ -16,6 +16,7 @@ import { openDatabases } from '../../invocation/opening.js';
 import { chooseFormat, openPrinter, STREAM_FORMATS } from '../../invocation/printing.js';
 import type { CallOf, Verb } from '../../invocation/verb.js';
 import { isMarker, type Stage, through } from '../../model/change.js';
+import { isForPeople } from '../../output/format.js';
 import { debounce } from '../../stages/debounce.js';
 import { filterFields } from '../../stages/filter-fields.js';
 import { limit } from '../../stages/limit.js';
@@ -24,6 +25,7 @@ import { tap } from '../../stages/tap.js';
 import { where } from '../../stages/where.js';
 import { inBackground } from '../../support/async.js';
 import { InputError } from '../../support/errors.js';
+import { counted } from '../../support/wording.js';
 import { SubscriberStateTable } from '../../swss/subscriber-state-table.js';
 import { Ending } from './ending.js';
 
@@ -91,7 +93,7 @@ function whenReady(switches: number, listener: () => void): Stage {
 }
 
 async function watch(call: Call): Promise<number> {
-  const { args, flags } = call;
+  const { args, flags, notices } = call;
   const { raw, unchanged, enableNotifications } = flags;
   if (flags.during?.trim() === '') throw new InputError('--during needs a command');
   const format = chooseFormat(call, STREAM_FORMATS);
@@ -105,6 +107,7 @@ async function watch(call: Call): Promise<number> {
     unchanged,
     raw,
     enableNotifications,
+    names: flags.names ?? isForPeople(format),
   });
   const ending = new Ending(call, table);
 
@@ -122,10 +125,14 @@ async function watch(call: Call): Promise<number> {
     flags.count !== undefined && limit(flags.count),
   ]);
   let printed = 0;
+  let announces = !databases.source.isSaved && flags.during === undefined && flags.timeout !== 0;
   for await (const items of stream) {
     const changes = items.filter((item) => !isMarker(item));
     printed += changes.length;
     await printer.add(flags.markers ? items : changes);
+    if (!hinted || !announces || printed === flags.count) continue;
+    announces = false;
+    notices.aside(`${counted(table.feed.rowCount ?? 0, 'row')}; watching for changes (Ctrl-C stops)`);
   }
   if (!call.signal.aborted && printed !== flags.count) await hinted;
   return ending.status(printed);

@@ -3,6 +3,7 @@ import type { DatabaseRef } from '../../model/database-ref.js';
 import type { Scope } from '../../model/scope.js';
 import type { Selector } from '../../model/selector.js';
 import { ConditionVariable } from '../../support/condition-variable.js';
+import { HeldStore } from '../../swss/held-store.js';
 import type { Feed, FollowOptions, Store } from '../../swss/source.js';
 import { inScope } from './origins.js';
 import type { Entry, Timeline } from './recording/operation.js';
@@ -33,7 +34,7 @@ export class SavedFeed implements Feed {
   readonly abandoned = false;
   readonly missedSome = false;
   stores: readonly Store[] = [];
-  isEmpty = false;
+  rowCount: number | undefined;
   readonly #options: SavedFeedOptions;
   readonly #open: () => Promise<Playback>;
   readonly #batches: AsyncIterator<readonly StreamItem[]>;
@@ -50,19 +51,25 @@ export class SavedFeed implements Feed {
   }
 
   async *#play(): Stream {
-    const { initial, selectorOf } = this.#options;
+    const { initial, selectorOf, recordedNames } = this.#options;
     const playback = await (this.#playback ??= this.#open());
     const { stores, replay, timeline } = playback;
     this.stores = stores;
+    replay.listener = recordedNames;
+    for (const store of stores) {
+      if (recordedNames && store instanceof HeldStore)
+        for (const redisKey of store.rows.keys())
+          recordedNames.learn(store.ref, redisKey, () => store.rowAt(redisKey));
+    }
     let rows = 0;
     for (const store of stores) {
       for await (const changes of store.list(selectorOf(store))) {
         const time = Date.now();
         rows += changes.length;
-        if (initial) yield changes.map((change): Change => ({ ...change, time, cause: 'initial' }));
+        if (initial) yield changes.map((change): Change => this.#named({ ...change, time, cause: 'initial' }));
       }
     }
-    this.isEmpty = rows === 0 && !timeline;
+    if (!timeline) this.rowCount = rows;
     for await (const entries of timeline ?? []) {
       const items: StreamItem[] = [];
       for (const entry of entries) this.#add(items, entry, replay);
@@ -92,8 +99,12 @@ export class SavedFeed implements Feed {
       if (!change) return;
       if (change.cause !== 'initial') sync();
       else if (!initial) return;
-      if (this.#selectorFor(change, replay)?.matches(redisKeyOf(change))) items.push(change);
+      if (this.#selectorFor(change, replay)?.matches(redisKeyOf(change))) items.push(this.#named(change));
     }
+  }
+
+  #named(change: Change): Change {
+    return this.#options.recordedNames?.named(change) ?? change;
   }
 
   #selectorFor(change: Change, replay: Replay): Selector | undefined {

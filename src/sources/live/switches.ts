@@ -60,11 +60,20 @@ export class Switches implements Source {
     });
   }
 
-  follow(scope: Scope, selectorOf: (store: Store) => Selector, options: FollowOptions): Feed {
+  follow(
+    scope: Scope,
+    selectorOf: (store: Store) => Selector | Promise<Selector>,
+    options: FollowOptions,
+  ): Feed {
     const switches = this.switches.map((device) => ({
       host: device.host,
       resolve: async () =>
-        (await device.select(scope, options.leftOut)).map((store) => ({ store, selector: selectorOf(store) })),
+        Promise.all(
+          (await device.select(scope, options.leftOut)).map(async (store) => ({
+            store,
+            selector: await selectorOf(store),
+          })),
+        ),
     }));
     return new ChangeStream(switches, options);
   }

@@ -1,6 +1,6 @@
 import type { Change } from '../../model/change.js';
-import { type Selection, Selector } from '../../model/selector.js';
-import { type Tuple, toTuple } from '../../model/tuple/tuple.js';
+import type { Selection } from '../../model/selector.js';
+import { toTuple, type Tuple } from '../../model/tuple/tuple.js';
 import { InputError, reworded } from '../../support/errors.js';
 import { option, spellOptions } from '../../support/option-names.js';
 import type { Databases } from '../databases.js';
@@ -44,9 +44,10 @@ export interface WaitResult {
   readonly fieldNames: readonly string[];
 }
 
-function judgeOf({ databases, selection, feed }: SubscriberStateTable, goal: Goal): Judge {
+async function judgeOf(table: SubscriberStateTable, goal: Goal): Promise<Judge> {
+  const { databases, feed } = table;
   const named = new NamedRows(databases.scope);
-  const selectors = feed.stores.map(({ ref }) => new Selector(selection, ref.separator));
+  const selectors = await Promise.all(feed.stores.map(async (store) => table.selectorOf(store)));
   for (const [i, { ref }] of feed.stores.entries()) named.expect(ref, selectors[i]);
   return new Judge(goal, named, selectors.length === 1 && selectors[0].exactKeys?.length === 1);
 }
@@ -106,7 +107,7 @@ export async function waitFor(
   try {
     signal?.throwIfAborted();
     await Promise.race([table.ready(), aborted]);
-    const judge = judgeOf(table, goal);
+    const judge = await judgeOf(table, goal);
     const verdicts = new Verdicts(table.feed, goal, judge, databases.source.hosts.length);
     const reached = table.feed.started
       ? reachWithHints(verdicts, judge, new Misses(table, notice), options)

@@ -19,7 +19,7 @@ const editWith = (style) =>
     fc.record({ kind: fc.constantFrom('merge', 'replace'), redisKey, fields: row, style }),
     fc.record({ kind: fc.constant('merge'), redisKey, fields: row, remove: fc.array(name, { maxLength: 2 }) }),
     fc.record({
-      kind: fc.constant('trim'),
+      kind: fc.constant('update'),
       redisKey,
       fields: fc.constant([]),
       remove: fc.array(name, { maxLength: 3 }),
@@ -59,7 +59,7 @@ for (const via of ['table', 'producer']) {
 test('the net edit has the effect of the edits in turn, lists and strings of one name included', (t) => {
   const edits = fc.array(
     editWith(fc.constant(undefined))
-      .filter(({ kind }) => kind !== 'trim')
+      .filter(({ kind }) => kind !== 'update')
       .map((edit) => ({ ...edit, redisKey: 'T:x' })),
     { minLength: 1 },
   );

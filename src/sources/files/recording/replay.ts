@@ -9,6 +9,7 @@ import { obtain } from '../../../support/collections.js';
 import { InputError } from '../../../support/errors.js';
 import { option } from '../../../support/option-names.js';
 import { HeldStore } from '../../../swss/held-store.js';
+import type { RowListener } from '../../../swss/source.js';
 import { editOf, rowOfChange, type Section } from '../input.js';
 import { refOf } from '../origins.js';
 import type { Operation, Restart, Timeline } from './operation.js';
@@ -34,6 +35,8 @@ function detached(text: string): string {
 }
 
 export class Replay {
+  /** Hears of each write from now on, also outside the window. */
+  listener: RowListener | undefined;
   readonly #window: Window | undefined;
   readonly #separator: string | undefined;
   readonly #stores = new Map<string, ReplayedStore>();
@@ -96,6 +99,7 @@ export class Replay {
     const hadRows = stores.some(({ rows, deleted }) => rows.size + deleted.size > 0);
     for (const store of stores) {
       store.clear();
+      this.listener?.forget(store.ref);
       store.deleted.clear();
       store.sawStart = true;
     }
@@ -104,6 +108,7 @@ export class Replay {
 
   #write(store: ReplayedStore, edit: Edit, isWithin: boolean): void {
     store.apply(edit);
+    this.listener?.learn(store.ref, edit.redisKey, () => store.rowAt(edit.redisKey));
     if (edit.kind === 'delete') store.deleted.add(edit.redisKey);
     else if (store.deleted.size > 0) store.deleted.delete(edit.redisKey);
     if (isWithin && this.#window && this.#window.since > -Infinity) store.written.add(edit.redisKey);

@@ -142,8 +142,8 @@ export class ChangeStream implements Feed {
     return this.#watches.flatMap(({ stores }) => stores);
   }
 
-  get isEmpty(): boolean {
-    return this.#watches.every(({ isEmpty }) => isEmpty);
+  get rowCount(): number {
+    return this.#watches.reduce((sum, { rowCount }) => sum + rowCount, 0);
   }
 
   get started(): boolean {

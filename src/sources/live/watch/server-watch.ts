@@ -67,8 +67,10 @@ export class ServerWatch {
     return this.#mirror.primed;
   }
 
-  get isEmpty(): boolean {
-    return this.#mirror.databases.every(({ keys }) => keys.size === 0);
+  get rowCount(): number {
+    let count = 0;
+    for (const { keys } of this.#mirror.databases) for (const { known } of keys.values()) if (known) count++;
+    return count;
   }
 
   /** Resolves once everything written before the call has been reported, through any reconnections. */

@@ -16,6 +16,10 @@ import { runStep, scriptEdit, type StepResult, type Stop } from './step.js';
 const STEP_WEIGHT = 350_000;
 const ITEM_WEIGHT = 24;
 const PRODUCER_WEIGHT = 800;
+/** The rows that a step meets cost time too. Their width is known only once some have been met. */
+const STEP_FIELDS = 6000;
+const FIRST_STEP_ROWS = 250;
+const MAX_STEP_ROWS = 1500;
 const STEP_MS = 3;
 const MAX_STEPS_AHEAD = 32;
 
@@ -29,10 +33,17 @@ interface Step extends Span {
   readonly encoded: Buffer;
 }
 
-function prepareStep(edits: readonly Edit[], start: number, ref: DatabaseRef, options: CommitOptions): Step {
+function prepareStep(
+  edits: readonly Edit[],
+  start: number,
+  maxRows: number,
+  ref: DatabaseRef,
+  options: CommitOptions,
+): Step {
   const items: unknown[][] = [];
   const limit = options.atomic ? Infinity : STEP_WEIGHT;
-  for (let weight = 0; start + items.length < edits.length && weight < limit; ) {
+  const end = options.atomic ? edits.length : Math.min(edits.length, start + maxRows);
+  for (let weight = 0; start + items.length < end && weight < limit; ) {
     const item = scriptEdit(edits[start + items.length], ref, options);
     items.push(item);
     weight += ITEM_WEIGHT * 4;
@@ -68,20 +79,22 @@ export async function* commitEdits(
   const stepsAhead = Math.min(MAX_STEPS_AHEAD, Math.ceil(connection.roundTripMs / STEP_MS));
   const ledger = new Ledger(edits, ref);
   const sent: { step: Span; reply: Promise<StepResult> }[] = [];
-  let next = edits.length > 0 ? prepareStep(edits, 0, ref, options) : undefined;
+  let maxRows = FIRST_STEP_ROWS;
+  let next: Step | undefined = prepareStep(edits, 0, maxRows, ref, options);
   let failure: unknown;
-
-  while (sent.length > 0 || (next && !failure && !options.signal?.aborted)) {
-    if (next && !failure && !options.signal?.aborted && sent.length < stepsAhead) {
+  const sendMore = (): void => {
+    while (next && !failure && !options.signal?.aborted && sent.length < stepsAhead) {
       const { start, end, encoded }: Step = next;
       sent.push({
         step: { start, end },
         reply: inBackground(runStep(keyspace, edits.slice(start, end), encoded, options)),
       });
       // Prepared while the server runs the one before.
-      next = end < edits.length ? prepareStep(edits, end, ref, options) : undefined;
-      continue;
+      next = end < edits.length ? prepareStep(edits, end, maxRows, ref, options) : undefined;
     }
+  };
+
+  for (sendMore(); sent.length > 0; ) {
     const [{ step, reply }] = sent.splice(0, 1);
     const result = await reply.catch((error: unknown) => {
       if (isFault(error, 'lost')) ledger.record('unknown', step.start, step.end);
@@ -90,11 +103,13 @@ export async function* commitEdits(
         : error;
     });
     if (!result) continue;
-    const { outcomes, stop } = result;
+    const { outcomes, fieldsMet, stop } = result;
     const done = step.start + outcomes.length;
     ledger.record('written', step.start, done);
     if (stop?.wrote) ledger.record('unknown', done, done + 1);
     if (stop) failure ??= explainStop(stop, edits[step.start + stop.at], ref, connection.label);
+    maxRows = Math.min(MAX_STEP_ROWS, Math.ceil((STEP_FIELDS * (outcomes.length + 1)) / (fieldsMet + 1)));
+    sendMore();
     yield outcomes;
   }
 

@@ -77,7 +77,7 @@ function foresee(
   const sends = produced && delivery.always;
   if (!before) {
     const effect =
-      edit.kind === 'trim' || (edit.kind === 'delete' && !sends)
+      edit.kind === 'update' || (edit.kind === 'delete' && !sends)
         ? 'unchanged'
         : edit.kind === 'delete'
           ? 'deleted'

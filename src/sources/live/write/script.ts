@@ -22,7 +22,7 @@ const CHECKS = `
 local edits, call, allowed = cjson.decode(ARGV[1]), redis.call, redis.acl_check_cmd
 local raw, withRows = ARGV[2] == '1', ARGV[3] == '1'
 local plain = {merge = {kind = 'merge'}, replace = {kind = 'replace'}, delete = {kind = 'delete'}}
-local unrestricted, found, keys = {}, {}, {}
+local unrestricted, found, sizes, keys = {}, {}, {}, {}
 
 local function may(verb, key)
   if verb == 'HSET' then return allowed(verb, key, '', '') end
@@ -35,18 +35,26 @@ local function needRight(verb, key)
   if not (unrestricted[verb] or may(verb, key)) then error({refusal = 'denied', key = key, detail = verb}) end
 end
 local function needType(key, wanted)
-  found[key] = found[key] or call('TYPE', key).ok
-  if found[key] ~= 'none' and found[key] ~= wanted then error({refusal = 'type', key = key, detail = found[key]}) end
+  local kind = found[key]
+  if not kind then
+    local size = wanted == 'hash' and redis.pcall('HLEN', key)
+    if type(size) == 'number' then kind, sizes[key] = size == 0 and 'none' or 'hash', size
+    else kind = call('TYPE', key).ok end
+    found[key] = kind
+  end
+  if kind ~= 'none' and kind ~= wanted then error({refusal = 'type', key = key, detail = kind}) end
 end
 
+-- When many new rows go in, a few calls show that there is nothing to read.
 for i = 1, #edits do keys[i] = edits[i][2] end
--- When many new rows go in, one call shows that there is nothing to read.
-local allNew = #keys > 8 and #keys < 4000 and redis.pcall('EXISTS', unpack(keys)) == 0
+local allNew = #keys > 8
+for from = 1, #keys, 4000 do
+  allNew = allNew and redis.pcall('EXISTS', unpack(keys, from, math.min(from + 3999, #keys))) == 0
+end
 
 -- Redis never rolls back, so every type and, where the server can tell, every right is checked first.
 local function check(how, key)
-  if allNew then found[key] = found[key] or 'none' end
-  needType(key, how.type or 'hash')
+  if not allNew then needType(key, how.type or 'hash') end
   if how.table then
     needType('_' .. key, 'hash')
     for _, set in ipairs({how.table .. '${KEY_SET}', how.table .. '${DEL_SET}'}) do
@@ -61,7 +69,7 @@ local function check(how, key)
     found[key] = 'none'
   elseif how.type then needRight('SET', key)
   else
-    needRight('HSET', key)
+    if not unrestricted.HSET then needRight('HSET', key) end
     if found[key] == 'hash' and (how.kind == 'replace' or how.remove) then needRight('HDEL', key) end
     if how.ttl and how.ttl ~= '0' then needRight('PEXPIRE', key) end
   end
@@ -72,7 +80,7 @@ local function twin(name)
   return string.byte(name, -1) == 64 and string.sub(name, 1, -2) or name .. '@'
 end
 
--- The names that a merge or a trim takes away, unless it gives them too.
+-- The names that a merge or an update takes away, unless it gives them too.
 local function displaced(how, edit)
   local names = {}
   for _, name in ipairs(how.remove or {}) do
@@ -87,6 +95,12 @@ end
 
 -- Whether the edit changes the row, the names that must go, and the fields that stay as they are.
 local function judge(how, edit, before, partial)
+  -- Most rows of a load come back as they were dumped.
+  if #edit == #before + 2 and #before > 0 and not how.remove and not how.table and not how.style then
+    local j = 1
+    while j <= #before and before[j] == edit[j + 2] do j = j + 1 end
+    if j > #before then return false, {} end
+  end
   local old, given, doomed, differs = {}, {}, {}, false
   for j = 1, #before, 2 do old[before[j]] = before[j + 1] end
   for j = 3, #edit, 2 do given[edit[j]] = true end
@@ -126,7 +140,7 @@ local function judge(how, edit, before, partial)
 end`;
 
 const WRITING = `
-local wrote = false
+local wrote, fieldsMet = false, 0
 local function write(...)
   local reply = call(...)
   wrote = true
@@ -134,6 +148,11 @@ local function write(...)
 end
 -- unpack fails at 8,000 values.
 local function send(verb, key, list, first)
+  if #list < 4000 and #list >= first then
+    call(verb, key, unpack(list, first))
+    wrote = true
+    return
+  end
   for from = first, #list, 4000 do write(verb, key, unpack(list, from, math.min(from + 3999, #list))) end
 end
 
@@ -158,13 +177,14 @@ local function readTouched(how, key, edit)
   return before
 end
 
-local touched = {}
 local function writeRow(how, key, edit)
-  local size = (allNew and not touched[key]) and 0 or call('HLEN', key)
-  touched[key] = true
+  local size = sizes[key]
+  if size == nil and allNew then size = 0 end
+  size, sizes[key] = size or call('HLEN', key), false
+  fieldsMet = fieldsMet + size
   local letter, before = '${Letter.created}', nil
   if size == 0 then
-    if how.kind == 'delete' or how.kind == 'trim' then return '${Letter.absent}' end
+    if how.kind == 'delete' or how.kind == 'update' then return '${Letter.absent}' end
     if #edit == 2 then edit[3], edit[4] = '${PLACEHOLDER}', '${PLACEHOLDER}' end
     send('HSET', key, edit, 3)
   elseif how.kind == 'delete' then
@@ -211,9 +231,10 @@ end
 
 local function produce(how, key, edit)
   local before = readPending(how, key)
+  fieldsMet = fieldsMet + #before / 2
   local exists, deletes = #before > 0, how.kind == 'delete'
   local letter, kept, rebuilds = exists and '${Letter.deleted}' or '${Letter.deletedAbsent}', nil, false
-  if not exists and (how.kind == 'trim' or (deletes and not how.always)) then return '${Letter.absent}' end
+  if not exists and (how.kind == 'update' or (deletes and not how.always)) then return '${Letter.absent}' end
   if not deletes then
     local changes, _
     changes, _, kept, rebuilds = judge(how, edit, before)
@@ -255,10 +276,10 @@ if ok then
     if withRows then befores[at] = before or false end
   end)
 end
-local reply = {table.concat(letters), withRows and cjson.encode(befores) or ''}
+local reply = {table.concat(letters), withRows and cjson.encode(befores) or '', fieldsMet}
 if ok then return reply end
 if type(failure) ~= 'table' then failure = {err = tostring(failure)} end
-reply[3] = cjson.encode({at = at - 1, wrote = wrote, refusal = failure.refusal, key = failure.key, detail = failure.detail or failure.err})
+reply[4] = cjson.encode({at = at - 1, wrote = wrote, refusal = failure.refusal, key = failure.key, detail = failure.detail or failure.err})
 return reply`;
 
 export const WRITE_SCRIPT = [CHECKS, JUDGING, WRITING, MAIN].join('\n');

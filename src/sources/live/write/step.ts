@@ -35,6 +35,8 @@ export interface Stop {
 export interface StepResult {
   /** For the edits that were done, from the first. */
   readonly outcomes: Outcome[];
+  /** How many fields those rows had. */
+  readonly fieldsMet: number;
   readonly stop: Stop | undefined;
 }
 
@@ -44,7 +46,7 @@ export function scriptEdit(edit: Edit, ref: DatabaseRef, { producerTables, alway
   const fields = unpackRow(edit.fields);
   const produced = isProduced(edit, ref, producerTables);
   const ttl = ttlMs === undefined || (ttlMs === 0 && kind !== 'replace') ? undefined : String(ttlMs);
-  if (!produced && kind !== 'trim' && !remove && !ttl && !type && !style) return [kind, redisKey, ...fields];
+  if (!produced && kind !== 'update' && !remove && !ttl && !type && !style) return [kind, redisKey, ...fields];
   const how = { kind, remove, ttl, type, style };
   if (!produced) return [how, redisKey, ...fields];
   const { table, key } = splitKey(redisKey, ref.separator);
@@ -58,7 +60,7 @@ export async function runStep(
   encoded: Buffer,
   { raw, withRows }: CommitOptions,
 ): Promise<StepResult> {
-  const [letters, rows, stop] = await connection.call<[Buffer, Buffer, Buffer?]>(
+  const [letters, rows, fieldsMet, stop] = await connection.call<[Buffer, Buffer, number, Buffer?]>(
     'EVAL',
     WRITE_SCRIPT,
     0,
@@ -73,5 +75,5 @@ export async function runStep(
     const before = befores?.[i] ? (Array.isArray(befores[i]) ? (befores[i] as Row) : []) : undefined;
     return { edit: edits[i], effect, existed, before, partial, rebuilt };
   });
-  return { outcomes, stop: stop && (fromScriptData(stop) as Stop) };
+  return { outcomes, fieldsMet, stop: stop && (fromScriptData(stop) as Stop) };
 }

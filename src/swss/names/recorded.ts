@@ -1,0 +1,50 @@
+import { type Change, changeOf } from '../../model/change.js';
+import type { DatabaseRef } from '../../model/database-ref.js';
+import { OidNames } from '../../model/oid-names.js';
+import { hasOidKeys } from '../../model/oid.js';
+import type { Row } from '../../model/row.js';
+import { type Selection, Selector } from '../../model/selector.js';
+import { obtain } from '../../support/collections.js';
+import type { Store } from '../source.js';
+import { asicLabel, selectsByName } from './per-asic.js';
+
+/** Names for a recording, from its own objects as they were at each moment, because OIDs are used again. */
+export class RecordedNames {
+  readonly #annotate: boolean;
+  readonly #byAsic = new Map<string, OidNames>();
+  readonly #byRef = new Map<DatabaseRef, OidNames>();
+  /** The latest deletion. It waits for the next row, so that the DEL itself is still selected and shown by name. */
+  #deletion: Change | undefined;
+
+  constructor(annotate: boolean) {
+    this.#annotate = annotate;
+  }
+
+  #namesOf(ref: DatabaseRef): OidNames {
+    return obtain(this.#byRef, ref, () => obtain(this.#byAsic, asicLabel(ref), () => new OidNames()));
+  }
+
+  selectorOf({ ref }: Store, selection: Selection): Selector {
+    const plain = new Selector(selection, ref.separator);
+    return selectsByName(ref, plain) ? new Selector(selection, ref.separator, this.#namesOf(ref)) : plain;
+  }
+
+  /** Hears every row that is written, selected or not. */
+  learn(ref: DatabaseRef, redisKey: string, row: () => Row | undefined): void {
+    if (this.#deletion) this.#namesOf(this.#deletion.ref).learn(this.#deletion);
+    this.#deletion = undefined;
+    if (redisKey.endsWith('}') || !hasOidKeys(ref)) return;
+    const change = changeOf(ref, redisKey, row());
+    if (change.row) this.#namesOf(ref).learn(change);
+    else this.#deletion = change;
+  }
+
+  /** A database has begun anew. */
+  forget(ref: DatabaseRef): void {
+    if (hasOidKeys(ref)) this.#namesOf(ref).forget();
+  }
+
+  named(change: Change): Change {
+    return this.#annotate ? this.#namesOf(change.ref).named(change) : change;
+  }
+}
