@@ -5,7 +5,7 @@ import { escapeText } from '../support/escape.js';
 import { isForPeople } from './format.js';
 import { type PrinterOptions, writePieces } from './printer.js';
 import { Column, fit } from './table/column.js';
-import { drawGrid, rowNumbers } from './table/grid.js';
+import { gridDrawer, rowNumbers } from './table/grid.js';
 import type { Writer } from './writer.js';
 
 /** Some names and some counts, by their titles. One that does not apply is undefined. */
@@ -59,10 +59,8 @@ function lines(records: readonly CountedRecord[], { format, style, columns: room
   }
   const rows = records.flatMap(withParts);
   const columns = [...columnsOf(rows, 'names'), ...columnsOf(rows, 'counts')];
-  return drawGrid(
-    { columns, widths: fit(columns, room ?? Infinity), sections: [rowNumbers(rows.length)] },
-    style,
-  );
+  const draw = gridDrawer(rows.length * columns.length, style);
+  return draw({ columns, widths: fit(columns, room ?? Infinity), sections: [rowNumbers(rows.length)] });
 }
 
 export async function writeCounts(

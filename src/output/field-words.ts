@@ -4,6 +4,7 @@ import type { Change } from '../model/change.js';
 import { type DecodedRow, decodeRow, type FieldValue } from '../model/fields.js';
 import type { Row } from '../model/row.js';
 import { MASK } from '../model/secrets.js';
+import { obtain } from '../support/collections.js';
 import { escapeText } from '../support/escape.js';
 import { fieldChanges, increase, type ShownChange } from './field-changes.js';
 import { orderedBy, perFieldOrder } from './field-order.js';
@@ -34,12 +35,18 @@ export function withoutPrefix(name: string, prefix: string): string {
     : name;
 }
 
+/** A field's place in its row, and its `name=`, unless that holds an OID, whose name may change. */
+interface Opening {
+  readonly i: number;
+  readonly text: string | undefined;
+}
+
 export class FieldWords {
   readonly #raw: boolean;
   readonly #style: Style;
   readonly #mark: string;
   readonly #sort: ReturnType<typeof orderedBy>;
-  readonly #orderOf: (row: DecodedRow) => number[];
+  readonly #openings = new Map<string, (row: DecodedRow) => Opening[]>();
 
   /** `mark` goes wherever a line may be broken. */
   constructor({ raw, style, fields }: Pick<FormatOptions, 'raw' | 'style' | 'fields'>, mark = '') {
@@ -47,7 +54,22 @@ export class FieldWords {
     this.#style = style;
     this.#mark = mark;
     this.#sort = orderedBy(fields);
-    this.#orderOf = perFieldOrder((row, indexes) => this.#sort(indexes, (i) => String(row[i])));
+  }
+
+  #opening(name: string, prefix: string, names?: Names): string {
+    return this.#style.quiet(`${word(withoutPrefix(name, prefix), names)}=`);
+  }
+
+  /** Rows of a table share their names, so each `name=` is made once. */
+  #openingsOf(row: DecodedRow, prefix: string): Opening[] {
+    const make = (): ((row: DecodedRow) => Opening[]) =>
+      perFieldOrder((row, indexes) =>
+        this.#sort(indexes, (i) => String(row[i])).map((i) => {
+          const name = String(row[i]);
+          return { i, text: name.includes('oid:') ? undefined : this.#opening(name, prefix) };
+        }),
+      );
+    return obtain(this.#openings, prefix, make)(row);
   }
 
   /** Every field of a row of `change`. */
@@ -56,9 +78,9 @@ export class FieldWords {
     const prefix = change ? repeatedPrefix(change, this.#raw) : '';
     const gap = `${this.#mark} `;
     let text = '';
-    for (const i of this.#orderOf(fields)) {
-      const name = word(withoutPrefix(fields[i] as string, prefix), change?.names);
-      text += `${text === '' ? '' : gap}${this.#style.quiet(`${name}=`)}${paint(word(fields[i + 1], change?.names))}`;
+    for (const { i, text: ready } of this.#openingsOf(fields, prefix)) {
+      const opening = ready ?? this.#opening(String(fields[i]), prefix, change?.names);
+      text += (text === '' ? opening : gap + opening) + paint(word(fields[i + 1], change?.names));
     }
     return text || this.#style.quiet('(no fields)');
   }

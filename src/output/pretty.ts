@@ -98,10 +98,12 @@ export function prettyFormat(options: FormatOptions): Format {
   return {
     add(items) {
       const columns = mark === '' ? undefined : (options.columns ?? Infinity);
+      let last: Change | undefined;
       for (const item of items) {
         if (isMarker(item)) continue;
-        if (labelled) widen('ref', escapeText(refLabel(item.ref)));
-        widen('table', escapeText(item.table));
+        if (labelled && item.ref !== last?.ref) widen('ref', escapeText(refLabel(item.ref)));
+        if (item.table !== last?.table) widen('table', escapeText(item.table));
+        last = item;
         if (widths.key < MAX_COLUMN) widen('key', keyOf(item));
       }
       let text = '';

@@ -19,6 +19,14 @@ function asByteEscapes(character: string): string {
   return obtain(escapes, character, () => toBuffer(character).toString('hex').replace(/../g, '\\x$&'));
 }
 
+/** A long text goes in slices, because `replace` holds all its matches at once. */
+function escapeMatches(text: string, pattern: RegExp): string {
+  if (text.length <= 65_536) return text.replace(pattern, asByteEscapes);
+  return Array.from(text.matchAll(/.{1,16384}/gsu), ([slice]) => slice.replace(pattern, asByteEscapes)).join(
+    '',
+  );
+}
+
 /** Whether the text is printable ASCII without `"` or `\`, which every format can take as it is. */
 export function isPlain(text: string): boolean {
   for (let i = 0; i < text.length; i++) {
@@ -30,12 +38,12 @@ export function isPlain(text: string): boolean {
 
 /** For a terminal or a TSV cell. `printf %b` turns it back into the exact bytes. */
 export function escapeText(text: string): string {
-  return isPlain(text) ? text : text.replace(unsafe().text, asByteEscapes);
+  return isPlain(text) ? text : escapeMatches(text, unsafe().text);
 }
 
 /** For a message, whose own backslashes should stay as they are. */
 export function escapeControls(text: string): string {
-  return isPlain(text) ? text : text.replace(unsafe().controls, asByteEscapes);
+  return isPlain(text) ? text : escapeMatches(text, unsafe().controls);
 }
 
 /** JSON that is also safe on a terminal. */

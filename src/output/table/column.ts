@@ -10,32 +10,37 @@ const LEAST_WIDTH = 2;
 /** All its text is escaped. A row that lacks the field has no cell. */
 export class Column {
   readonly title: string;
-  readonly cells: (string | undefined)[];
+  readonly cells: (string | undefined)[] = [];
   readonly alignsRight: boolean;
-  #width: number | undefined;
+  /** The width at which nothing wraps. */
+  width: number;
+  /** Whether each cell is as wide as it is long, so that none need be measured again. */
+  isNarrow = true;
   #floor: number | undefined;
 
-  constructor(title: string, cells: (string | undefined)[] = [], alignsRight = false) {
+  constructor(title: string, cells: readonly (string | undefined)[] = [], alignsRight = false) {
     this.title = title;
-    this.cells = cells;
+    this.width = Math.max(1, widthOf(title));
     this.alignsRight = alignsRight;
+    for (const [row, text] of cells.entries()) if (text !== undefined) this.put(row, text);
   }
 
-  /** The width at which nothing wraps. */
-  get width(): number {
-    return (this.#width ??= this.#widest(widthOf, 1));
+  put(row: number, text: string): void {
+    const width = widthOf(text);
+    if (width > this.width) this.width = width;
+    if (width !== text.length) this.isNarrow = false;
+    this.cells[row] = text;
   }
 
   /** The least width that is still easy to read, and keeps OIDs and addresses whole. */
   get floor(): number {
-    return (this.#floor ??= Math.min(this.width, this.#widest(unbreakableWidth, MIN_WIDTH)));
-  }
-
-  #widest(measure: (text: string) => number, least: number): number {
-    let widest = Math.max(least, measure(this.title));
-    for (const cell of this.cells)
-      if (cell && cell.length * 2 > widest) widest = Math.max(widest, measure(cell));
-    return widest;
+    return (this.#floor ??= Math.min(
+      this.width,
+      [this.title, ...this.cells].reduce(
+        (floor, text = '') => (text.length > floor ? Math.max(floor, unbreakableWidth(text)) : floor),
+        MIN_WIDTH,
+      ),
+    ));
   }
 }
 

@@ -5,8 +5,8 @@ import { isAscii, widthOf } from '../width.js';
 import { wrap } from '../wrap.js';
 import type { Column } from './column.js';
 
-/** cli-table3 measures each cell several times over, and holds the whole table, so it gets no more than this. */
-const ORDINARY_CELLS = 300;
+/** cli-table3 takes about 0.1 ms over a cell, and holds the whole table, so it gets no more than this. */
+const ORDINARY_CELLS = 400;
 const ORDINARY_TEXT = 10_000;
 const FRAME = /[\u2500-\u257f]+/g;
 
@@ -35,19 +35,23 @@ function titlesOf({ columns }: Grid): string[] {
 /** For ASCII only: cli-table3 measures some emoji otherwise than `wrap` does, and would cut them. */
 export function drawOrdinaryGrid(grid: Grid, style: Style): string {
   const { columns, widths, sections } = grid;
-  // A section is one row of cli-table3's, which draws a rule between its rows.
-  const stacked = (rows: string[][], paint: Paint = String): string[] => {
-    const lines = rows.flatMap((cells) => [...linesOf(cells, widths)]);
-    return columns.map((_, i) => lines.map((line) => paint(line[i])).join('\n'));
-  };
+  const head = [...linesOf(titlesOf(grid), widths)].map((cells) => cells.map((title) => style.strong(title)));
+  const bodies = sections.map((rows) => rows.flatMap((row) => [...linesOf(cellsOf(grid, row), widths)]));
   const table = new Table({
-    head: stacked([titlesOf(grid)], style.strong),
+    head: columns.map((_, i) => head.map((cells) => cells[i]).join('\n')),
     colWidths: widths.map((width) => width + 2),
     colAligns: columns.map(({ alignsRight }) => (alignsRight ? 'right' : 'left')),
-    style: { head: [], border: [] },
+    style: { head: [], border: [], compact: true },
   });
-  for (const rows of sections) table.push(stacked(rows.map((row) => cellsOf(grid, row))));
-  return `${table.toString().replace(FRAME, (frame) => style.quiet(frame))}\n`;
+  // A line at a time: the time that it takes over a cell of many lines grows with the cube of its length.
+  table.push(...bodies.flat());
+  const lines = table
+    .toString()
+    .replace(FRAME, (frame) => style.quiet(frame))
+    .split('\n');
+  const [opening, [rule]] = [lines.splice(0, 1 + head.length), lines.splice(0, 1)];
+  const ruled = bodies.flatMap(({ length }) => [rule, ...lines.splice(0, length)]);
+  return `${[...opening, ...ruled, ...lines].join('\n')}\n`;
 }
 
 /** The same text as `drawOrdinaryGrid`, a line at a time. */
@@ -60,11 +64,13 @@ export function* drawLargeGrid(grid: Grid, style: Style): Generator<string> {
   // What follows a cell, by the number of columns left over: there are millions of cells and few of these.
   const endings = { inner: [] as string[], last: [] as string[] };
 
-  /** Gives nothing if a cell is too wide. */
-  const drawLine = (cells: readonly string[], paint?: Paint): string | undefined => {
+  const narrow = columns.map(({ isNarrow }) => isNarrow);
+
+  /** Gives nothing if a cell is too wide. The parts of a wrapped cell are always measured. */
+  const drawLine = (cells: readonly string[], isWhole: boolean, paint?: Paint): string | undefined => {
     let line = opening;
     for (let i = 0; i < cells.length; i++) {
-      let spare = widths[i] - widthOf(cells[i]);
+      let spare = widths[i] - (isWhole && narrow[i] ? cells[i].length : widthOf(cells[i]));
       if (spare < 0) return undefined;
       if (columns[i].alignsRight) {
         line += ' '.repeat(spare);
@@ -79,7 +85,7 @@ export function* drawLargeGrid(grid: Grid, style: Style): Generator<string> {
     return line;
   };
   function* drawWrapped(cells: readonly string[], paint?: Paint): Generator<string> {
-    for (const line of linesOf(cells, widths)) yield drawLine(line, paint) ?? '';
+    for (const line of linesOf(cells, widths)) yield drawLine(line, false, paint) ?? '';
   }
 
   yield rule('┌┬┐');
@@ -89,7 +95,7 @@ export function* drawLargeGrid(grid: Grid, style: Style): Generator<string> {
     yield between;
     for (const row of rows) {
       const cells = cellsOf(grid, row);
-      const line = drawLine(cells);
+      const line = drawLine(cells, true);
       if (line === undefined) yield* drawWrapped(cells);
       else yield line;
     }
@@ -97,15 +103,19 @@ export function* drawLargeGrid(grid: Grid, style: Style): Generator<string> {
   yield rule('└┴┘');
 }
 
-/** Judged by all the columns' cells, so that a large table stays quick when it is drawn in small parts. */
-function isOrdinary({ columns }: Grid): boolean {
-  if (columns.length * columns[0].cells.length > ORDINARY_CELLS) return false;
+export type DrawGrid = (grid: Grid) => Iterable<string>;
+
+function isShortAscii({ columns }: Grid): boolean {
   const texts = columns.flatMap(({ title, cells }) => [title, ...Array.from(cells, (cell) => cell ?? '')]);
   return texts.reduce((length, text) => length + text.length, 0) <= ORDINARY_TEXT && texts.every(isAscii);
 }
 
-export function drawGrid(grid: Grid, style: Style): Iterable<string> {
-  return isOrdinary(grid) ? [drawOrdinaryGrid(grid, style)] : drawLargeGrid(grid, style);
+/** Draws the grids of an output that has `cells` in all. */
+export function gridDrawer(cells: number, style: Style): DrawGrid {
+  return (grid) =>
+    cells <= ORDINARY_CELLS && isShortAscii(grid)
+      ? [drawOrdinaryGrid(grid, style)]
+      : drawLargeGrid(grid, style);
 }
 
 /** `start`, `start + 1`, ... */

@@ -2,7 +2,8 @@
 import { objectTypeOf } from '../../model/asic.js';
 import type { Change } from '../../model/change.js';
 import { refLabel } from '../../model/database-ref.js';
-import type { FieldValue } from '../../model/fields.js';
+import { decodeRow, isListName } from '../../model/fields.js';
+import { type Row, withoutPlaceholder } from '../../model/row.js';
 import { groupBy } from '../../support/collections.js';
 import { escapeText } from '../../support/escape.js';
 import { sortNaturally } from '../../support/natural-order.js';
@@ -16,8 +17,16 @@ import { Column } from './column.js';
 const OID_TYPE = /^oid:0x([\da-f]+)[\da-f]{12}(?::|$)/;
 const OID_KEY = /^(SAI_\w+:)?oid:0x/;
 
-export function cell(value: FieldValue, names: Names): string {
-  return withNames(escapeText(typeof value === 'string' ? value : value.join()), names);
+export function cell(text: string, names: Names): string {
+  return withNames(escapeText(text), names);
+}
+
+/** A row as users see it, but with its lists left as text: a long one would take far more memory as items. */
+export function shownRow(stored: Row): Row {
+  const row = withoutPlaceholder(stored);
+  if (!row.some(isListName)) return row;
+  const decoded = decodeRow(row.map((text, i) => (i % 2 === 1 && text.isWellFormed() ? '' : text)));
+  return row.map((text, i) => (i % 2 === 1 ? text : String(decoded[i])));
 }
 
 /** A table, or its rows of one kind of object. */

@@ -1,12 +1,11 @@
-import { decodeRow } from '../../model/fields.js';
 import { collecting } from '../collecting.js';
 import { quoteWord } from '../field-words.js';
 import type { Format, FormatOptions } from '../format.js';
 import type { Style } from '../style.js';
 import { BREAK, flow, wrap } from '../wrap.js';
 import { Column, fit, fitsUnwrapped, fitsWrapped } from './column.js';
-import { drawGrid } from './grid.js';
-import { Group } from './group.js';
+import { type DrawGrid, gridDrawer } from './grid.js';
+import { Group, shownRow } from './group.js';
 import { tallChanges, type TallLayout, tallRows } from './tall.js';
 import { type WideLayout, wideLayout } from './wide.js';
 
@@ -17,7 +16,14 @@ const MAX_COLUMNS = 500;
 /** A key that takes no more of the width than this keeps its column beside values that wrap in any case. */
 const KEY_SHARE = 0.2;
 
-function* drawWide({ constants, bands }: WideLayout, style: Style, room: number): Generator<string> {
+interface Page {
+  readonly draw: DrawGrid;
+  readonly style: Style;
+  /** The width that nothing may exceed. */
+  readonly room: number;
+}
+
+function* drawWide({ constants, bands }: WideLayout, { draw, style, room }: Page): Generator<string> {
   if (constants.length > 0) {
     const stated = constants.map(({ title, cells: [value = ''] }) => {
       // A space beside an OID is that of its name.
@@ -25,16 +31,14 @@ function* drawWide({ constants, bands }: WideLayout, style: Style, room: number)
     });
     yield `${flow([style.quiet('in every row:'), ...stated].join(`${BREAK}  `), room)}\n`;
   }
-  for (const { columns, rows } of bands)
-    yield* drawGrid({ columns, widths: fit(columns, room), sections: [rows] }, style);
+  for (const { columns, rows } of bands) yield* draw({ columns, widths: fit(columns, room), sections: [rows] });
 }
 
 /** The keys go in a first column, or above each row's own grid where that column would squeeze the others. */
 function* drawTall(
   group: Group,
   { columns, sections }: TallLayout,
-  style: Style,
-  room: number,
+  { draw, style, room }: Page,
 ): Generator<string> {
   const [keys] = group.keyColumns();
   const squeezes = (key: Column): boolean =>
@@ -44,36 +48,35 @@ function* drawTall(
     const widths = fit(columns, room);
     for (const [row, section] of sections.entries()) {
       for (const line of wrap(keys.cells[row] ?? '', room)) yield `${style.strong(line)}\n`;
-      yield* drawGrid({ columns, widths, sections: [section] }, style);
+      yield* draw({ columns, widths, sections: [section] });
     }
     return;
   }
-  const keyColumn = new Column(
-    'key',
-    Array.from(columns[0].cells, () => undefined),
-  );
-  for (const [row, [first]] of sections.entries()) keyColumn.cells[first] = keys?.cells[row];
+  const keyColumn = new Column('key');
+  for (const [row, [first]] of sections.entries()) keyColumn.put(first, keys?.cells[row] ?? '');
   const all = keys ? [keyColumn, ...columns] : columns;
-  yield* drawGrid({ columns: all, widths: fit(all, room), sections }, style);
+  yield* draw({ columns: all, widths: fit(all, room), sections });
 }
 
-function drawGroup(group: Group, options: FormatOptions, columns: number | undefined): Iterable<string> {
-  const { style, raw, showsChanges } = options;
-  const room = columns ?? MAX_COLUMNS;
-  if (showsChanges) return drawTall(group, tallChanges(group, options), style, room);
-  const rows = group.changes.map(({ row = [] }) => decodeRow(row, raw));
+function drawGroup(group: Group, options: FormatOptions, page: Page): Iterable<string> {
+  const { raw, showsChanges, columns } = options;
+  if (showsChanges) return drawTall(group, tallChanges(group, options), page);
+  const rows = group.changes.map(({ row = [] }) => (raw ? row : shownRow(row)));
   const wide = wideLayout(group, rows, options, columns ?? DEFAULT_COLUMNS);
-  return wide ? drawWide(wide, style, room) : drawTall(group, tallRows(group, rows, options), style, room);
+  return wide ? drawWide(wide, page) : drawTall(group, tallRows(group, rows, options), page);
 }
 
 export function tableFormat(options: FormatOptions): Format {
   const { style } = options;
   return collecting(function* (tables) {
-    const { columns } = options;
+    let cells = 0;
+    for (const table of tables)
+      for (const { row, prev } of table) cells += 1 + ((row ?? prev)?.length ?? 0) / 2;
+    const page = { draw: gridDrawer(cells, style), style, room: options.columns ?? MAX_COLUMNS };
     for (const [i, group] of tables.flatMap((table) => Group.split(table, options)).entries()) {
       const title = `${style.strong(group.title)}${BREAK} ${style.quiet(`(${group.size})`)}`;
-      yield `${i === 0 ? '' : '\n'}${flow(title, columns ?? Infinity)}\n`;
-      yield* drawGroup(group, options, columns);
+      yield `${i === 0 ? '' : '\n'}${flow(title, page.room)}\n`;
+      yield* drawGroup(group, options, page);
     }
   });
 }

@@ -1,6 +1,7 @@
 // A line for each field.
 import type { Change } from '../../model/change.js';
-import type { DecodedRow, FieldValue } from '../../model/fields.js';
+import type { FieldValue } from '../../model/fields.js';
+import type { Row } from '../../model/row.js';
 import { sortNaturally } from '../../support/natural-order.js';
 import { fieldChanges, increase } from '../field-changes.js';
 import { orderedBy, perFieldOrder } from '../field-order.js';
@@ -15,39 +16,44 @@ export interface TallLayout {
   readonly sections: readonly (readonly number[])[];
 }
 
-/** `addLines` pushes a row's cells onto the columns, and the row's remarks follow them. */
+/** `fill` puts a row's cells from the line `start` on, and gives the number of lines. The row's remarks follow. */
 function layout(
   group: Group,
   columns: readonly Column[],
-  nameColumn: Column,
-  addLines: (change: Change, row: number) => void,
+  field: Column,
+  fill: (change: Change, row: number, start: number) => number,
 ): TallLayout {
   const remarks = group.remarkColumns();
-  const valueColumn = columns[columns.length - 1];
+  let end = 0;
   const sections = group.changes.map((change, row) => {
-    const start = nameColumn.cells.length;
-    addLines(change, row);
-    for (const { title, cells } of remarks)
-      if (cells[row] !== undefined) valueColumn.cells[nameColumn.cells.push(title) - 1] = cells[row];
-    if (nameColumn.cells.length === start) nameColumn.cells.push('');
-    for (const { cells } of columns) cells.length = nameColumn.cells.length;
-    return rowNumbers(nameColumn.cells.length - start, start);
+    const start = end;
+    end += fill(change, row, start);
+    for (const { title, cells } of remarks) {
+      if (cells[row] === undefined) continue;
+      field.put(end, title);
+      columns[columns.length - 1].put(end++, cells[row]);
+    }
+    if (end === start) end++;
+    return rowNumbers(end - start, start);
   });
   return { columns, sections };
 }
 
-export function tallRows(group: Group, rows: readonly DecodedRow[], { fields }: FormatOptions): TallLayout {
+export function tallRows(group: Group, rows: readonly Row[], { fields }: FormatOptions): TallLayout {
   const [field, value] = [new Column('field'), new Column('value')];
   const sort = orderedBy(fields);
   const orderOf = perFieldOrder((row, indexes) => {
     const nameOf = (i: number): string => String(row[i]);
     return sort(sortNaturally(indexes, nameOf), nameOf).map((i) => ({ i, title: group.fieldTitle(nameOf(i)) }));
   });
-  return layout(group, [field, value], field, ({ names }, r) => {
-    for (const { i, title } of orderOf(rows[r])) {
-      field.cells.push(names ? group.fieldTitle(String(rows[r][i]), names) : title);
-      value.cells.push(cell(rows[r][i + 1], names));
+  return layout(group, [field, value], field, ({ names }, r, start) => {
+    const row = rows[r];
+    let line = start;
+    for (const { i, title } of orderOf(row)) {
+      field.put(line, names ? group.fieldTitle(row[i], names) : title);
+      value.put(line++, cell(row[i + 1], names));
     }
+    return line - start;
   });
 }
 
@@ -55,14 +61,15 @@ export function tallChanges(group: Group, { raw, fields }: FormatOptions): TallL
   const columns = ['op', 'field', 'before', 'after'].map((title) => new Column(title));
   const [op, field, before, after] = columns;
   const sort = orderedBy(fields);
-  return layout(group, columns, field, (change) => {
-    const shown = (value: FieldValue | undefined): string =>
-      value === undefined ? '' : cell(value, change.names);
-    op.cells.push(change.row ? 'SET' : 'DEL');
-    for (const difference of sort(fieldChanges(change, raw), ({ name }) => name)) {
-      field.cells.push(group.fieldTitle(difference.name, change.names));
-      before.cells.push(shown(difference.before));
-      after.cells.push(shown(difference.after) + increase(change, difference));
+  return layout(group, columns, field, (change, _, start) => {
+    const shown = (value: FieldValue = ''): string => cell(String(value), change.names);
+    const differences = sort(fieldChanges(change, raw), ({ name }) => name);
+    op.put(start, change.row ? 'SET' : 'DEL');
+    for (const [i, difference] of differences.entries()) {
+      field.put(start + i, group.fieldTitle(difference.name, change.names));
+      before.put(start + i, shown(difference.before));
+      after.put(start + i, shown(difference.after) + increase(change, difference));
     }
+    return differences.length;
   });
 }

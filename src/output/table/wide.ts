@@ -1,5 +1,5 @@
 // A line for each row and a column for each field, in as many bands as the width needs.
-import type { DecodedRow } from '../../model/fields.js';
+import type { Row } from '../../model/row.js';
 import { inChunks } from '../../support/collections.js';
 import { sortNaturally } from '../../support/natural-order.js';
 import { orderedBy } from '../field-order.js';
@@ -18,7 +18,7 @@ const MAX_CONSTANT = 10_000;
 /** The lines of a grid's frame and head. */
 const FRAME_LINES = 4;
 /** The key of a route, a neighbour or the like: a JSON object of plain strings. */
-const JSON_KEY = /^\{"[^"\\]+":"[^"\\]*"(?:,"[^"\\]+":"[^"\\]*"){0,9}\}$/;
+const JSON_KEY = /^\{"\w+":"[^"\\]*"(?:,"\w+":"[^"\\]*"){0,9}\}$/;
 
 export interface Band {
   readonly columns: readonly Column[];
@@ -34,7 +34,7 @@ export interface WideLayout {
 /** Undefined if there are more than `limit`. */
 function fieldColumns(
   group: Group,
-  rows: readonly DecodedRow[],
+  rows: readonly Row[],
   { fields }: FormatOptions,
   limit: number,
 ): Column[] | undefined {
@@ -42,19 +42,13 @@ function fieldColumns(
   for (const [r, row] of rows.entries()) {
     const { names } = group.changes[r];
     for (let i = 0; i < row.length; i += 2) {
-      const name = row[i] as string;
+      const name = row[i];
       let column = columns.get(name);
       if (!column) {
         if (columns.size >= limit) return undefined;
-        columns.set(
-          name,
-          (column = new Column(
-            group.fieldTitle(name, names),
-            rows.map(() => undefined),
-          )),
-        );
+        columns.set(name, (column = new Column(group.fieldTitle(name, names))));
       }
-      column.cells[r] = cell(row[i + 1], names);
+      column.put(r, cell(row[i + 1], names));
     }
   }
   const nameOf = ([name]: [string, Column]): string => name;
@@ -63,26 +57,22 @@ function fieldColumns(
 
 /** A column for each member, if all the keys are JSON objects with the same members. */
 function memberColumns(group: Group): Column[] | undefined {
-  let columns: Column[] | undefined;
-  for (const change of group.changes) {
-    const id = group.id(change);
-    if (!JSON_KEY.test(id)) return undefined;
-    // `{`, name, `:`, value, `,`, name, ...
-    const parts = id.split('"');
-    columns ??= parts.filter((_, i) => i % 4 === 1).map((name) => new Column(cell(name, undefined)));
-    if (parts.length !== columns.length * 4 + 1) return undefined;
-    for (const [i, { title, cells }] of columns.entries()) {
-      if (parts[i * 4 + 1] !== title) return undefined;
-      cells.push(cell(parts[i * 4 + 3], change.names));
-    }
+  const first = group.id(group.changes[0]);
+  if (!JSON_KEY.test(first)) return undefined;
+  const members = Array.from(first.matchAll(/"(\w+)":/g), ([, name]) => name);
+  const shape = new RegExp(`^\\{${members.map((name) => `"${name}":"([^"\\\\]*)"`).join()}\\}$`);
+  const columns = members.map((name) => new Column(name));
+  for (const [row, change] of group.changes.entries()) {
+    const values = shape.exec(group.id(change));
+    if (!values) return undefined;
+    for (let i = 0; i < columns.length; i++) columns[i].put(row, cell(values[i + 1], change.names));
   }
   return columns;
 }
 
-function isConstant({ cells }: Column): boolean {
-  if ((cells[0]?.length ?? 0) > MAX_CONSTANT) return false;
-  for (let i = 0; i < cells.length; i++) if (cells[i] === undefined || cells[i] !== cells[0]) return false;
-  return true;
+function isConstant({ cells }: Column, rows: readonly number[]): boolean {
+  const [first] = cells;
+  return first !== undefined && first.length <= MAX_CONSTANT && rows.every((row) => cells[row] === first);
 }
 
 /** Fills bands from left to right. A column that must wrap in any case is given half the width. */
@@ -102,7 +92,7 @@ function pack(keys: readonly Column[], columns: readonly Column[], room: number)
 /** Undefined where a line for each field would read better. */
 export function wideLayout(
   group: Group,
-  rows: readonly DecodedRow[],
+  rows: readonly Row[],
   options: FormatOptions,
   room: number,
 ): WideLayout | undefined {
@@ -116,7 +106,7 @@ export function wideLayout(
   if (rows.length === 1 || fields.length > MAX_BANDED_FIELDS) return undefined;
 
   // Fields that were asked for stay columns.
-  const constants = (options.fields ? members : all).filter(isConstant);
+  const constants = (options.fields ? members : all).filter((column) => isConstant(column, everyRow));
   const keys = members.filter((column) => !constants.includes(column));
   const others = all.filter((column) => !constants.includes(column) && !keys.includes(column));
   const packed = pack(keys, others, room);
