@@ -3,6 +3,7 @@ import { cpus } from 'node:os';
 import { Bench } from './bench.js';
 import { commands, formats, library, needle, pubsub, ssh } from './corners.js';
 import { compression, linkLoads, linkReads, roundTrips, switches } from './links.js';
+import { names } from './names.js';
 import { soak } from './soak.js';
 import { burst, dump, fields, idle, latency, load, scale, single, wide } from './targets.js';
 
@@ -26,12 +27,13 @@ const USUAL = {
   'round-trips': roundTrips,
   switches,
   compression,
+  names,
   library,
 };
 const ALL = { ...USUAL, soak };
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(USUAL);
-if (!names.every((name) => Object.hasOwn(ALL, name))) {
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(USUAL);
+if (!chosen.every((name) => Object.hasOwn(ALL, name))) {
   console.error(`The workloads are: ${Object.keys(ALL).join(' ')}`);
   process.exit(2);
 }
@@ -43,7 +45,7 @@ try {
     `Node ${process.version}, Redis ${bench.server.version.toFixed(1)}, ${cpus().length} ${process.arch} cores\n`,
   );
   console.log(`${''.padEnd(46)}${'median'.padStart(10)}${'peak'.padStart(9)}${'Redis CPU'.padStart(11)}`);
-  for (const name of names) await ALL[name](bench);
+  for (const name of chosen) await ALL[name](bench);
 } finally {
   await bench.server.stop();
 }

@@ -3,7 +3,7 @@ import { splitKey } from '../model/key.js';
 import { Selector } from '../model/selector.js';
 import { drain, gathered } from '../support/async.js';
 import { splitRuns } from '../support/collections.js';
-import { InputError, reworded } from '../support/errors.js';
+import { InputError, reworded, ServerError } from '../support/errors.js';
 import { option } from '../support/option-names.js';
 import type { Databases } from './databases.js';
 import type { Store } from './source.js';
@@ -120,6 +120,11 @@ export async function followPlaced(
     }
   } catch (error) {
     if (tally.touched === 0 || options.dryRun) throw error;
-    throw reworded(error, (text) => `${text}; earlier tuples were written`);
+    // A server's error speaks only of the tuples that were being written.
+    throw reworded(error, (text) =>
+      error instanceof ServerError
+        ? `earlier tuples were written; as for the next ones, ${text}`
+        : `${text}; earlier tuples were written`,
+    );
   }
 }
