@@ -19,8 +19,8 @@ export interface Change extends RowName {
   readonly partial?: true;
   /** Not a hash: `table` is the whole Redis key, and the row's one field is `value`. */
   readonly type?: 'string';
-  /** The known names of the OIDs in the key and the fields. */
-  readonly names?: ReadonlyMap<string, string>;
+  /** The known names of the OIDs in the key and the fields. Filled in place: a copy would cost more than the look-up. */
+  names?: ReadonlyMap<string, string>;
   /** The status of a recorded request that failed. The row did not change. */
   readonly error?: string;
 }
@@ -55,7 +55,7 @@ export function changeOf(
   cause?: Cause,
 ): Change {
   const { table, key } = splitKey(redisKey, ref.separator);
-  return { ref, table, key, row, prev, time, cause };
+  return { ref, table, key, row, prev, time, cause, names: undefined };
 }
 
 /** A change of a Redis string, whose rows are `['value', text]`. */

@@ -2,7 +2,7 @@
 import { GlobSet } from '../support/glob.js';
 import { ASIC_TABLE, OBJECT_TYPE_PREFIX } from './asic.js';
 import type { Change } from './change.js';
-import { forEachOid, keyOid, NULL_OID, OID_START } from './oid.js';
+import { keyOid, NULL_OID, OID_START, oidsIn } from './oid.js';
 import { type Row, storedValue } from './row.js';
 
 /** The rows of COUNTERS_DB that map names to OIDs. */
@@ -48,6 +48,17 @@ export function isPortOid(oid: string): boolean {
   return [PORT, LAG].includes(typeNumber(oid));
 }
 
+type Names = Change['names'];
+
+/** What is known of the OIDs in some text. */
+interface Finding {
+  readonly names: Names;
+  readonly unnamed: readonly string[];
+}
+
+/** A watch meets new OIDs without end. */
+const MAX_FINDINGS = 100_000;
+
 /** The names of the OIDs of one ASIC. An OID that is given two different names has none. */
 export class OidNames {
   readonly #maps = new Map<string, Row>();
@@ -56,6 +67,8 @@ export class OidNames {
   readonly #hostInterfaces = new Map<string, Row>();
   #mapped: Map<string, string | undefined> | undefined;
   #hosted: Map<string, string | undefined> | undefined;
+  /** By the text from its first OID on. Thousands of routes share a few of these. */
+  readonly #findings = new Map<string, Finding>();
 
   /** Takes note of a row, or of its deletion. Most rows give no name. */
   learn({ table, key, row }: Pick<Change, 'table' | 'key' | 'row'>): void {
@@ -64,12 +77,14 @@ export class OidNames {
     if (row) this.#maps.set(table, row);
     else this.#maps.delete(table);
     this.#mapped = undefined;
+    this.#findings.clear();
   }
 
   #learnObject(key: string, row: Row | undefined): void {
     const oid = key.slice(key.indexOf(':') + 1);
     const naming = oid.startsWith(OID_START) && namingKeyOf(oid) === key && NAMING_TYPES[typeNumber(oid)];
     if (!naming) return;
+    this.#findings.clear();
     const attribute = (name: string): string | undefined =>
       row && storedValue(row, `SAI_${naming.type}_ATTR_${name}`);
     const name = naming.read(attribute);
@@ -84,7 +99,7 @@ export class OidNames {
 
   /** OIDs are used again after a restart. */
   forget(): void {
-    for (const known of [this.#maps, this.#objects, this.#hostInterfaces]) known.clear();
+    for (const known of [this.#maps, this.#objects, this.#hostInterfaces, this.#findings]) known.clear();
     this.#mapped = this.#hosted = undefined;
   }
 
@@ -117,14 +132,46 @@ export class OidNames {
     return [...new Set([name, name + suffix, key.slice(0, at) + name + suffix])];
   }
 
-  /** The change with the names of its OIDs, if any is known. */
-  named(change: Change): Change {
-    let names: Map<string, string> | undefined;
-    forEachOid(change, (oid) => {
+  #find(text: string): Finding {
+    if (this.#findings.size >= MAX_FINDINGS) this.#findings.clear();
+    const oids = oidsIn(text);
+    const named = oids.flatMap((oid) => {
       const name = this.nameOf(oid);
-      if (name) (names ??= new Map()).set(oid, name);
+      return name ? [[oid, name] as const] : [];
     });
-    return names ? { ...change, names } : change;
+    const finding = {
+      names: named.length > 0 ? new Map(named) : undefined,
+      unnamed: oids.filter((oid) => !this.nameOf(oid)),
+    };
+    this.#findings.set(text, finding);
+    return finding;
+  }
+
+  /** Adds the names of the OIDs in `text`. The maps of `#findings` are shared, so only `own` is ever added to. */
+  #add(
+    found: { names: Names; own?: Map<string, string> },
+    text: string,
+    unnamed: Set<string> | undefined,
+  ): void {
+    const at = text.indexOf(OID_START);
+    if (at < 0) return;
+    const tail = at === 0 ? text : text.slice(at);
+    const finding = this.#findings.get(tail) ?? this.#find(tail);
+    if (unnamed) for (const oid of finding.unnamed) unnamed.add(oid);
+    if (!found.names || found.names === finding.names) found.names = finding.names;
+    else if (finding.names) {
+      found.names = found.own ??= new Map(found.names);
+      for (const [oid, name] of finding.names) found.own.set(oid, name);
+    }
+  }
+
+  /** Gives a change the known names of the OIDs in its key and fields, and adds the other OIDs to `unnamed`. */
+  annotate(change: Change, unnamed?: Set<string>): void {
+    const found = { names: undefined, own: undefined };
+    this.#add(found, change.key, unnamed);
+    for (const text of change.row ?? []) this.#add(found, text, unnamed);
+    for (const text of change.prev ?? []) this.#add(found, text, unnamed);
+    change.names = found.names;
   }
 }
 

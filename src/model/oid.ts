@@ -9,18 +9,18 @@ function isHexDigit(code: number): boolean {
   return (code >= 0x30 && code <= 0x39) || (code >= 0x61 && code <= 0x66);
 }
 
-function visitOids(text: string, visit: (oid: string) => void): void {
+export function oidsIn(text: string): string[] {
+  const oids: string[] = [];
   for (let at = text.indexOf(OID_START), end; at >= 0; at = text.indexOf(OID_START, end)) {
     for (end = at + OID_START.length; isHexDigit(text.charCodeAt(end)); ) end++;
-    visit(text.slice(at, end));
+    oids.push(text.slice(at, end));
   }
+  return oids;
 }
 
-/** Visits the OIDs in a change's key, field names and values, before and after. */
-export function forEachOid({ key, row = [], prev = [] }: Change, visit: (oid: string) => void): void {
-  visitOids(key, visit);
-  for (const text of row) visitOids(text, visit);
-  for (const text of prev) visitOids(text, visit);
+export function hasOids({ key, row, prev }: Change): boolean {
+  const hasOne = (text: string): boolean => text.includes(OID_START);
+  return hasOne(key) || !!row?.some(hasOne) || !!prev?.some(hasOne);
 }
 
 /** The OID of the object that a row is about. A JSON key only refers to other objects. */

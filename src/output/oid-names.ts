@@ -10,6 +10,10 @@ const OID = /(oid:0x[\da-f]+)(?::[A-Z_]+$)?/g;
 /** Escaped text with `(Ethernet0)` after each OID that has a name. */
 export function withNames(text: string, names: Names): string {
   if (!names || !text.includes('oid:')) return text;
+  const whole = text.startsWith('oid:') && names.get(text);
+  if (whole) return `${text} (${escapeText(whole)})`;
+  // Most routes have one name, which is not in their key.
+  if (names.size === 1 && !text.includes(names.keys().next().value ?? '')) return text;
   return text.replace(OID, (found, oid: string) => {
     const name = names.get(oid);
     return name === undefined ? found : `${found} (${escapeText(name)})`;

@@ -110,7 +110,10 @@ export class SubscriberStateTable implements AsyncIterable<TimedTuple> {
     const tracker = this.#names instanceof NameTracker ? this.#names : undefined;
     const { names = false } = this.#options;
     async function* batches(): Stream {
-      for (let items; (items = await feed.next()); ) yield tracker ? await tracker.name(items, names) : items;
+      for (let items; (items = await feed.next()); ) {
+        await tracker?.hear(items, names);
+        yield items;
+      }
     }
     return through(batches(), this.#options.stages ?? []);
   }

@@ -3,6 +3,7 @@ import { objectTypeOf } from '../../model/asic.js';
 import type { Change } from '../../model/change.js';
 import { refLabel } from '../../model/database-ref.js';
 import { decodeRow, isListName } from '../../model/fields.js';
+import { keyOid } from '../../model/oid.js';
 import { type Row, withoutPlaceholder } from '../../model/row.js';
 import { groupBy } from '../../support/collections.js';
 import { escapeText } from '../../support/escape.js';
@@ -10,7 +11,7 @@ import { sortNaturally } from '../../support/natural-order.js';
 import { counted, grouped } from '../../support/wording.js';
 import { repeatedPrefix, withoutPrefix } from '../field-words.js';
 import type { FormatOptions } from '../format.js';
-import { type Names, namesIn, withNames } from '../oid-names.js';
+import { type Names, withNames } from '../oid-names.js';
 import { Column } from './column.js';
 
 /** An OID ends in 12 digits of index, and those before them give its object type. */
@@ -89,10 +90,16 @@ export class Group {
 /** Rows that are keyed by OID: first those with a name, which is what people look for, and then by number. */
 function inObjectOrder(changes: Change[]): Change[] {
   if (!OID_KEY.test(changes[0].key)) return changes;
-  const nameOf = ({ key, names }: Change): string | undefined => namesIn(key, names)[0];
+  const named = changes.map((change) => ({ change, name: change.names?.get(keyOid(change.key) ?? '') }));
   return [
-    ...sortNaturally(changes.filter(nameOf), (change) => `${nameOf(change)} ${change.key}`),
+    ...sortNaturally(
+      named.filter(({ name }) => name),
+      ({ name }) => name ?? '',
+    ).map(({ change }) => change),
     // The OIDs of a type are of one length, and natural order would misread their hex digits.
-    ...changes.filter((change) => !nameOf(change)).sort((a, b) => (a.key < b.key ? -1 : 1)),
+    ...named
+      .filter(({ name }) => !name)
+      .map(({ change }) => change)
+      .sort((a, b) => (a.key < b.key ? -1 : 1)),
   ];
 }

@@ -9,7 +9,7 @@ import { obtain } from '../../support/collections.js';
 import type { Databases } from '../databases.js';
 import { orNothing, siblingsOf } from '../elsewhere.js';
 import type { Store } from '../source.js';
-import { asicLabel, oidsByDatabase, selectsByName } from './per-asic.js';
+import { asicLabel, selectsByName } from './per-asic.js';
 
 /** The names of one ASIC. */
 class AsicLookUp {
@@ -101,11 +101,18 @@ export class NameLookUp {
 
   async *named(store: Store, batches: AsyncIterable<readonly Change[]>): AsyncGenerator<readonly Change[]> {
     const asic = this.#asicOf(store);
+    const tried = new Set<string>();
     for await (const changes of batches) {
-      const oids = oidsByDatabase(changes).get(store.ref);
-      // Rows are still worth having where their names may not be read.
-      if (oids) await orNothing(asic.cover(oids));
-      yield oids ? changes.map((change) => asic.names.named(change)) : changes;
+      const unnamed = new Set<string>();
+      for (const change of changes) asic.names.annotate(change, unnamed);
+      const untried = [...unnamed].filter((oid) => !tried.has(oid));
+      if (untried.length > 0) {
+        // Rows are still worth having where their names may not be read.
+        await orNothing(asic.cover(untried));
+        for (const oid of untried) tried.add(oid);
+        for (const change of changes) asic.names.annotate(change);
+      }
+      yield changes;
     }
   }
 }

@@ -45,6 +45,7 @@ export class RecordedNames {
   }
 
   named(change: Change): Change {
-    return this.#annotate ? this.#namesOf(change.ref).named(change) : change;
+    if (this.#annotate) this.#namesOf(change.ref).annotate(change);
+    return change;
   }
 }

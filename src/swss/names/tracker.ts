@@ -3,21 +3,23 @@ import { ASIC_TABLE } from '../../model/asic.js';
 import { type Change, isMarker, type StreamItem } from '../../model/change.js';
 import type { DatabaseRef } from '../../model/database-ref.js';
 import { isPortOid, NAME_MAPS, NAMING_OBJECTS, namingKeyOf, OidNames } from '../../model/oid-names.js';
-import { keyOid, namingDatabases } from '../../model/oid.js';
+import { hasOids, keyOid, namingDatabases } from '../../model/oid.js';
 import { type KeyNames, type Selection, Selector } from '../../model/selector.js';
 import { within } from '../../support/async.js';
-import { obtain } from '../../support/collections.js';
+import { groupBy, obtain } from '../../support/collections.js';
 import { GlobSet } from '../../support/glob.js';
 import type { Databases } from '../databases.js';
 import { orNothing } from '../elsewhere.js';
 import type { Store } from '../source.js';
 import { NameFeed } from './name-feed.js';
-import { asicLabel, oidsByDatabase, selectsByName } from './per-asic.js';
+import { asicLabel, selectsByName } from './per-asic.js';
 
 /** Changes wait this long for names, and then go without. */
 const NAMES_PATIENCE_MS = 3000;
 /** Keys that never get a name come and go without end on a busy ASIC. */
 const MAX_REMEMBERED_KEYS = 200_000;
+
+type Kind = 'counters' | 'asic';
 
 /** The aliases by which one database's keys were last judged. */
 class JudgedKeys implements KeyNames {
@@ -74,7 +76,7 @@ export class NameTracker {
     return obtain(this.#names, asicLabel(ref), () => new OidNames());
   }
 
-  #feed(ref: DatabaseRef, kind: 'counters' | 'asic'): NameFeed {
+  #feed(ref: DatabaseRef, kind: Kind): NameFeed {
     const db = namingDatabases(ref)[kind];
     const selection =
       kind === 'counters' ? { match: NAME_MAPS } : { tables: [ASIC_TABLE], keys: NAMING_OBJECTS };
@@ -104,37 +106,42 @@ export class NameTracker {
     );
   }
 
-  /** Brings the sources of names that these OIDs need up to date, and says whether that worked. */
-  async #refresh(ref: DatabaseRef, oids: ReadonlySet<string>, isNews: boolean): Promise<boolean> {
-    const names = this.#namesOf(ref);
-    const ready = async (feed: NameFeed): Promise<boolean> => {
-      const isNew = feed.isStale(ref.host);
-      const update = orNothing(
-        isNew ? feed.listed(ref.host) : isNews ? feed.catchUp() : Promise.resolve(),
-      ).then(() => true);
-      return (await within(NAMES_PATIENCE_MS, update)) === true && !feed.isStale(ref.host);
-    };
-    const needsObjects = (): boolean =>
-      this.#feeds.has(namingDatabases(ref).asic) ||
-      [...oids].some((oid) => (isPortOid(oid) || namingKeyOf(oid)) && !names.nameOf(oid));
-    const maps = ready(this.#feed(ref, 'counters'));
-    if (!this.#feeds.has(namingDatabases(ref).asic)) await maps;
-    return (await Promise.all([maps, !needsObjects() || ready(this.#feed(ref, 'asic'))])).every(Boolean);
+  /** Brings a source of names up to date, and says whether that worked. */
+  async #refresh(ref: DatabaseRef, kind: Kind, isNews: boolean): Promise<boolean> {
+    const feed = this.#feed(ref, kind);
+    if (!feed.isStale(ref.host) && !isNews) return true;
+    const update = orNothing(feed.isStale(ref.host) ? feed.listed(ref.host) : feed.catchUp()).then(() => true);
+    return (await within(NAMES_PATIENCE_MS, update)) === true && !feed.isStale(ref.host);
   }
 
-  /** With `annotate`, gives changes the names of their OIDs. */
-  async name(items: readonly StreamItem[], annotate: boolean): Promise<readonly StreamItem[]> {
+  /** For other databases' rows, ASIC_DB is followed only once the maps have left an OID that it could name. */
+  async #annotate(ref: DatabaseRef, changes: readonly Change[]): Promise<void> {
+    const names = this.#namesOf(ref);
+    const isNews = changes.some(({ cause }) => cause !== 'initial');
+    const { asic } = namingDatabases(ref);
+    const followsObjects = ref.db === asic || this.#feeds.has(asic);
+    const kinds: Kind[] = followsObjects ? ['counters', 'asic'] : ['counters'];
+    if ((await Promise.all(kinds.map((kind) => this.#refresh(ref, kind, isNews)))).includes(false)) return;
+    const unnamed = followsObjects ? undefined : new Set<string>();
+    for (const change of changes) names.annotate(change, unnamed);
+    if ([...(unnamed ?? [])].some((oid) => isPortOid(oid) || namingKeyOf(oid))) {
+      this.#feed(ref, 'asic');
+      await this.#annotate(ref, changes);
+    }
+  }
+
+  /** Hears each batch. With `annotate`, it gives the changes the names of their OIDs. */
+  async hear(items: readonly StreamItem[], annotate: boolean): Promise<void> {
     for (const [{ host }, keys] of this.#judged)
       if (items.some((item) => isMarker(item) && item.marker === 'GAP' && item.host === host)) keys.withdraw();
-    if (!annotate) return items;
-    const known = new Map<DatabaseRef, OidNames>();
-    const isNews = items.some((item) => !isMarker(item) && item.cause !== 'initial');
-    for (const [ref, oids] of oidsByDatabase(items)) {
-      if (await this.#refresh(ref, oids, isNews)) known.set(ref, this.#namesOf(ref));
-    }
-    return known.size === 0
-      ? items
-      : items.map((item) => (!isMarker(item) && known.get(item.ref)?.named(item)) || item);
+    if (!annotate) return;
+    const withOids = items.filter((item): item is Change => !isMarker(item) && hasOids(item));
+    await Promise.all(
+      Array.from(
+        groupBy(withOids, ({ ref }) => ref),
+        ([ref, changes]) => this.#annotate(ref, changes),
+      ),
+    );
   }
 
   close(): void {
