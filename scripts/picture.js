@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { demoSwitch, onTerminal, run } from '../test/support/cli.js';
 import { inProject } from './project.js';
 
-const COMMAND = 'swssctl watch PORT,VLAN,TACPLUS_SERVER';
+const COMMAND = 'swssctl watch PORT,VLAN,TACPLUS_SERVER --ignore-field alias,index,lanes';
 const CHANGES = [
   'set PORT Ethernet0 mtu=1500',
   'set PORT Ethernet8 admin_status=up fec=rs',

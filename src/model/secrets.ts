@@ -50,7 +50,8 @@ const MAY_HOLD_SECRET = /[=~<>"|]|SNMP_COMMUNITY/;
 const COMMUNITY_KEY = /(?<=SNMP_COMMUNITY[|:]).+/s;
 /** A field's name before its value, in an assignment, a condition or a line of swss.rec. */
 const FIELD_OPENING = /(?<![\w@-])([\w@-]+)(?:[!<>]?=+|[~<>])|\|([\w@-]+):/g;
-const JSON_STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"`;
+/** It starts at no escaped quote and has few escapes, which keeps the search linear on any text. */
+const JSON_STRING = String.raw`(?<!\\)"[^"\\]*(?:\\.[^"\\]*){0,1000}"`;
 /** A string that follows another, which may be its name. */
 const JSON_VALUE = new RegExp(String.raw`(?<="([\w@-]{1,99})" ?[:,] ?)${JSON_STRING}`, 'g');
 const WORD = new RegExp(String.raw`'.{0,200}?'(?![^\s,;:.?)])|${JSON_STRING}|[^\s'"]+(?:'s\b)?`, 'gs');

@@ -2,6 +2,7 @@
 import { attributePrefix, objectTypeOf } from '../model/asic.js';
 import type { Change } from '../model/change.js';
 import { type DecodedRow, decodeRow, type FieldValue } from '../model/fields.js';
+import { OID_START } from '../model/oid.js';
 import type { Row } from '../model/row.js';
 import { MASK } from '../model/secrets.js';
 import { obtain } from '../support/collections.js';
@@ -66,7 +67,7 @@ export class FieldWords {
       perFieldOrder((row, indexes) =>
         this.#sort(indexes, (i) => String(row[i])).map((i) => {
           const name = String(row[i]);
-          return { i, text: name.includes('oid:') ? undefined : this.#opening(name, prefix) };
+          return { i, text: name.includes(OID_START) ? undefined : this.#opening(name, prefix) };
         }),
       );
     return obtain(this.#openings, prefix, make)(row);

@@ -1,5 +1,6 @@
 // How the names of OIDs are shown.
 import type { Change } from '../model/change.js';
+import { OID_START } from '../model/oid.js';
 import { escapeText } from '../support/escape.js';
 
 export type Names = Change['names'];
@@ -9,8 +10,8 @@ const OID = /(oid:0x[\da-f]+)(?::[A-Z_]+$)?/g;
 
 /** Escaped text with `(Ethernet0)` after each OID that has a name. */
 export function withNames(text: string, names: Names): string {
-  if (!names || !text.includes('oid:')) return text;
-  const whole = text.startsWith('oid:') && names.get(text);
+  if (!names || !text.includes(OID_START)) return text;
+  const whole = text.startsWith(OID_START) && names.get(text);
   if (whole) return `${text} (${escapeText(whole)})`;
   // Most routes have one name, which is not in their key.
   if (names.size === 1 && !text.includes(names.keys().next().value ?? '')) return text;
@@ -21,7 +22,7 @@ export function withNames(text: string, names: Names): string {
 }
 
 export function namesIn(text: string, names: Names): string[] {
-  if (!names || !text.includes('oid:')) return [];
+  if (!names || !text.includes(OID_START)) return [];
   return Array.from(text.matchAll(OID), ([, oid]) => names.get(oid)).filter((name) => name !== undefined);
 }
 

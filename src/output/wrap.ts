@@ -60,6 +60,7 @@ export function visibleWidth(text: string): number {
  */
 export function flow(text: string, columns: number, indent = INDENT): string {
   const pieces = text.split(BREAK).map((piece) => ({ piece, width: visibleWidth(piece) }));
+  const lastTooWide = pieces.findLastIndex(({ width }) => indent + width > columns);
   let lines = '';
   let used = 0;
   for (const [i, { piece, width }] of pieces.entries()) {
@@ -68,7 +69,7 @@ export function flow(text: string, columns: number, indent = INDENT): string {
       used += width;
       continue;
     }
-    if (indent > INDENT && pieces.slice(i).some((later) => indent + later.width > columns)) indent = INDENT;
+    if (i <= lastTooWide) indent = INDENT;
     const word = piece.trimStart();
     const fits = indent + visibleWidth(word) <= columns;
     for (const part of fits ? [word] : wrap(stripVTControlCharacters(word), columns - indent)) {

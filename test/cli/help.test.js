@@ -1,5 +1,7 @@
+import { readFileSync } from 'node:fs';
 import test from 'ava';
-import { failsWith, onTerminal, run } from '../support/cli.js';
+import { Exit } from '../../dist/lib/invocation/exit-status.js';
+import { failsWith, onTerminal, ROOT, run } from '../support/cli.js';
 
 test("a command's help leads with its own options and examples, and only names the global ones", async (t) => {
   const { screen } = await onTerminal(t, undefined, 'swssctl pubsub subscribe --help', { columns: 80 }).done;
@@ -25,4 +27,10 @@ test("another tool's word leads to the command that does the same", async (t) =>
       2,
       new RegExp(`did you mean ${meant}\\?`),
     );
+});
+
+test('the manual lists every exit status', (t) => {
+  const [, section] = readFileSync(`${ROOT}/docs/output.md`, 'utf8').split('## Exit status');
+  const listed = Array.from(section.matchAll(/^\| ([\d, ]+) \|/gm), ([, cell]) => cell.split(',').map(Number));
+  t.deepEqual(listed.flat(), Object.values(Exit));
 });

@@ -116,6 +116,8 @@ test('no message shows a secret, nor does the fragment that quotes it', async (t
     load(
       '{"A|b":{"type":"hash","value":{"f":"v"}},"SNMP_COMMUNITY|hunter44 hunter45":{"type":"hash","value":1}}',
     ),
+    load('{"SNMP_COMMUNITY":{"hunter48":{"TYPE":"RO"},"hunter48":{"TYPE":"RW"}}}'),
+    load('{"SNMP_COMMUNITY":{"hunter49":1}}'),
     load('[{"SNMP_COMMUNITY:hunter46":1,"OP":"SET"}]'),
     load('{"TACPLUS":{"global":{"passkey":hunter47}}}'),
   ]) {
@@ -123,6 +125,43 @@ test('no message shows a secret, nor does the fragment that quotes it', async (t
     t.regex(stderr, expected);
     t.is(secretsIn(stdout + stderr), 0, stdout + stderr);
   }
+});
+
+test('recordings, their damaged lines and patches are masked', async (t) => {
+  const sa = 'SAI_OBJECT_TYPE_MACSEC_SA:oid:0x5c000000000001';
+  const recording = (name, ...lines) =>
+    fileWith(t, lines.map((line, i) => `2027-01-04.11:40:2${i}.000000|${line}\n`).join(''), name);
+  const sairedis = recording(
+    'sairedis.rec',
+    `c|${sa}|SAI_MACSEC_SA_ATTR_SAK=hunter70|SAI_MACSEC_SA_ATTR_SALT=hunter71`,
+    `s|${sa}|SAI_MACSEC_SA_ATTR_AUTH_KEY=hunter72`,
+    'E|SAI_STATUS_FAILURE',
+    'c|SAI_MACSEC_SA_ATTR_SAK=hunter73',
+  );
+  const swss = recording(
+    'swss.rec',
+    'MACSEC_EGRESS_SA_TABLE:Ethernet0:1:0|SET|sak:hunter74|salt:hunter75',
+    'SNMP_COMMUNITY|hunter76|SET|TYPE:RO',
+    'T:k|sak:hunter77',
+  );
+  const server = await serverFor(t, ROWS);
+  for (const args of [
+    ...[sairedis, swss].flatMap((file) => [
+      ['watch', '--from', file, '--names'],
+      ['dump', '--from', file, '-d', 'all', '-o', 'tsv'],
+    ]),
+    ['diff', fileWith(t, '{}'), '-o', 'patch'],
+    ['del', 'SNMP_COMMUNITY', 'hunter3', '--dry-run', '-o', 'patch'],
+  ]) {
+    const [exact, masked] = await Promise.all(
+      [[], ['--redact']].map((flag) => run(t, server, [...args, ...flag])),
+    );
+    t.true(secretsIn(exact.stdout) > 0, args.join(' '));
+    t.is(secretsIn(exact.stderr + masked.stdout + masked.stderr), 0, masked.stdout + masked.stderr);
+  }
+  const { stdout } = await run(t, server, ['watch', '--from', sairedis, '-o', 'pretty']);
+  t.regex(stdout, /SAK=\*{4} SALT=\*{4}[^]*SET failed: SAI_STATUS_FAILURE/);
+  t.is(secretsIn(stdout), 0);
 });
 
 test('prompts, progress and internal errors are masked as notes are', async (t) => {

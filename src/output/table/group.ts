@@ -16,7 +16,6 @@ import { Column } from './column.js';
 
 /** An OID ends in 12 digits of index, and those before them give its object type. */
 const OID_TYPE = /^oid:0x([\da-f]+)[\da-f]{12}(?::|$)/;
-const OID_KEY = /^(SAI_\w+:)?oid:0x/;
 
 export function cell(text: string, names: Names): string {
   return withNames(escapeText(text), names);
@@ -89,7 +88,7 @@ export class Group {
 
 /** Rows that are keyed by OID: first those with a name, which is what people look for, and then by number. */
 function inObjectOrder(changes: Change[]): Change[] {
-  if (!OID_KEY.test(changes[0].key)) return changes;
+  if (!keyOid(changes[0].key)) return changes;
   const named = changes.map((change) => ({ change, name: change.names?.get(keyOid(change.key) ?? '') }));
   return [
     ...sortNaturally(

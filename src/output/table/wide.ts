@@ -107,7 +107,9 @@ export function wideLayout(
 
   // Fields that were asked for stay columns.
   const constants = (options.fields ? members : all).filter((column) => isConstant(column, everyRow));
-  const keys = members.filter((column) => !constants.includes(column));
+  const varying = members.filter((column) => !constants.includes(column));
+  // Every band repeats what tells the rows apart, and a neighbour's address mostly does that alone.
+  const keys = varying.length > 1 && new Set(varying[0].cells).size === rows.length ? [varying[0]] : varying;
   const others = all.filter((column) => !constants.includes(column) && !keys.includes(column));
   const packed = pack(keys, others, room);
   const has = (row: number, columns: readonly Column[]): boolean =>
