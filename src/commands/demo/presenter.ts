@@ -1,10 +1,11 @@
-import { Writable } from 'node:stream';
+import { Readable, Writable } from 'node:stream';
 import type { Context, Invocation } from '../../invocation/invocation.js';
 import { columnsOf, styleOf } from '../../invocation/printing.js';
 import type { Style } from '../../output/style.js';
 import { wrap } from '../../output/wrap.js';
 import { Writer } from '../../output/writer.js';
-import { connect } from '../../sources/open.js';
+import { planLoad } from '../../sources/load.js';
+import { connect, open } from '../../sources/open.js';
 import { onAbort, pause } from '../../support/async.js';
 import { ConditionVariable } from '../../support/condition-variable.js';
 import { shellWord } from '../../support/wording.js';
@@ -35,6 +36,17 @@ export class Presenter {
     const database = await connect({ socket: this.socket, db });
     this.#call.defer(() => database.close());
     return database;
+  }
+
+  /** Writes rows as `load` does, and shows nothing. */
+  async load(tuples: readonly object[]): Promise<void> {
+    const input = tuples.map((tuple) => Buffer.from(`${JSON.stringify(tuple)}\n`));
+    const databases = await open({ socket: this.socket });
+    try {
+      await (await planLoad(databases, '-', { via: 'table', stdin: () => Readable.from(input) })).commit();
+    } finally {
+      await databases.close();
+    }
   }
 
   write(text: string): Promise<void> {
@@ -79,9 +91,9 @@ export class Presenter {
   /** Like the real stdout, but what is written goes to `take`. */
   #tappedOutput(take: (text: Buffer) => Promise<void>): Writer {
     const { stdout } = this.#call;
-    const open = (): Writable =>
+    const openSink = (): Writable =>
       new Writable({ write: (text: Buffer, _, done) => void take(text).then(() => done()) });
-    return new Writer({ open, isTerminal: stdout.isTerminal, columns: () => stdout.columns });
+    return new Writer({ open: openSink, isTerminal: stdout.isTerminal, columns: () => stdout.columns });
   }
 
   /** Runs a command as if in another terminal, so that its own output is not seen. */

@@ -103,7 +103,7 @@ const ASIC_STATE: Rows = {
 };
 
 /** The rows of each table of each database. */
-export const SAMPLE_SWITCH: Record<string, Record<string, Rows>> = {
+const DATABASES: Record<string, Record<string, Rows>> = {
   CONFIG_DB: {
     DEVICE_METADATA: { localhost: { hostname: 'leaf1', type: 'ToRRouter' } },
     INTERFACE: { [UPLINK.name]: {}, [`${UPLINK.name}|${SUBNET}`]: {} },
@@ -136,3 +136,17 @@ export const SAMPLE_SWITCH: Record<string, Record<string, Rows>> = {
     },
   },
 };
+
+export function sampleTuples(): object[] {
+  const rows = Object.entries(DATABASES).flatMap(([db, tables]) =>
+    Object.entries(tables).flatMap(([table, keys]) =>
+      Object.entries(keys).map(([key, fields]) => ({ db, table, key, op: 'SET', fields })),
+    ),
+  );
+  // The string that `config reload` sets last, and that scripts wait for.
+  const fields = { value: '1' };
+  return [
+    ...rows,
+    { db: 'CONFIG_DB', table: 'CONFIG_DB_INITIALIZED', key: '', op: 'SET', type: 'string', fields },
+  ];
+}

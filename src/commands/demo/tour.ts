@@ -2,8 +2,7 @@ import { once } from 'node:events';
 import { Exit } from '../../invocation/exit-status.js';
 import type { Invocation } from '../../invocation/invocation.js';
 import { shellWord } from '../../support/wording.js';
-import { Table } from '../../swss/table.js';
-import { SAMPLE_SWITCH } from './sample-switch.js';
+import { sampleTuples } from './sample-switch.js';
 import { Presenter } from './presenter.js';
 import { runShell } from './shell.js';
 
@@ -16,15 +15,7 @@ const SUGGESTIONS = [
 
 export async function tour(call: Invocation, flags: { serve?: true; shell?: true }): Promise<number> {
   const presenter = await Presenter.open(call);
-  for (const [db, tables] of Object.entries(SAMPLE_SWITCH)) {
-    const database = await presenter.database(db);
-    for (const [name, rows] of Object.entries(tables)) {
-      const table = new Table(database, name, { buffered: true });
-      for (const [key, fields] of Object.entries(rows)) await table.set(key, fields);
-      await table.flush();
-    }
-    await database.close();
-  }
+  await presenter.load(sampleTuples());
   await (flags.serve ? serve : flags.shell ? offerShell : guide)(call, presenter);
   return Exit.done;
 }
