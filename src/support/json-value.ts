@@ -43,8 +43,9 @@ export class JsonObject {
   }
 
   get(name: string): Json | undefined {
-    const index = this.names.indexOf(name);
-    return index < 0 ? undefined : this.values[index];
+    const { names } = this;
+    for (let i = 0; i < names.length; i++) if (names[i] === name) return this.values[i];
+    return undefined;
   }
 
   /** Keeps the last value of each name. `onConflict` hears of a name that had another value before. */

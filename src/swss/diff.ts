@@ -8,7 +8,9 @@ import {
   EMPTY_ROW,
   keepFields,
   looksSame,
+  type PackedRow,
   packRow,
+  unpackRow,
   type Row,
   toMap,
   withoutPlaceholder,
@@ -70,7 +72,8 @@ function knownTo({ row: own, absent }: Side, row: Row): Row {
 
 /** The row that A must become, or undefined if they agree. A SET replaces, so fields that were not compared keep A's values. */
 function updatedRow(a: Side, b: Side, filter: FieldFilter, raw: boolean): Row | undefined {
-  const [before, after] = [filter.chosen(knownTo(b, a.row)), filter.chosen(knownTo(a, b.row))];
+  const before = filter.chosen(knownTo(b, a.row));
+  const after = filter.chosen(knownTo(a, b.row));
   if (looksSame(before, after, raw)) return undefined;
   if (!filter.isActive && !a.absent && !b.absent) return after;
   const compared = toMap(before);
@@ -100,11 +103,11 @@ export async function differences({ a, b }: Pair, options: DiffOptions): Promise
   const selector = new Selector({ tables, match, exclude }, ref.separator);
   const filter = new FieldFilter(options);
   const left = await heldRows(a, selector, signal);
-  const unmatched = new Set<string>();
+  const unmatched = new Map<string, PackedRow>();
   const [tablesOfA, tablesOfB] = [new Set<string>(), new Set<string>()];
-  for (const redisKey of left.rows.keys()) {
+  for (const [redisKey, row] of left.rows) {
     if (!selector.matches(redisKey)) continue;
-    unmatched.add(redisKey);
+    unmatched.set(redisKey, row);
     tablesOfA.add(splitKey(redisKey, ref.separator).table);
   }
 
@@ -119,13 +122,20 @@ export async function differences({ a, b }: Pair, options: DiffOptions): Promise
     const change = { ...changeOf(ref, redisKey, row, prev), partial: marks.partial };
     changes.push(marks.type ? asStringChange(change) : change);
   };
+  const passesOver = (redisKey: string, row: PackedRow): boolean => {
+    if (unmatched.get(redisKey) !== row) return false;
+    tablesOfB.add(splitKey(redisKey, ref.separator).table);
+    return unmatched.delete(redisKey);
+  };
   const compare = async (listed: Selector): Promise<void> => {
-    for await (const batch of b.list(listed)) {
+    for await (const batch of b instanceof HeldStore ? b.list(listed, { passesOver }) : b.list(listed)) {
       signal?.throwIfAborted();
       for (const change of batch) {
         const { row = [], type, partial } = change;
         const redisKey = redisKeyOf(change);
-        const prev = unmatched.delete(redisKey) && left.rowAt(redisKey);
+        const packed = unmatched.get(redisKey);
+        const prev = packed !== undefined && unpackRow(packed);
+        unmatched.delete(redisKey);
         tablesOfB.add(change.table);
         if (!prev) add(redisKey, row, undefined, change);
         else {
@@ -141,8 +151,8 @@ export async function differences({ a, b }: Pair, options: DiffOptions): Promise
   // A listing has only the strings that are named.
   const strings = [...left.strings].filter((redisKey) => unmatched.has(redisKey));
   if (strings.length > 0) await compare(new Selector({ match: strings.map(escapeGlob) }, b.ref.separator));
-  for (const redisKey of unmatched)
-    add(redisKey, undefined, left.rowAt(redisKey), { type: left.strings.has(redisKey) ? 'string' : undefined });
+  for (const [redisKey, row] of unmatched)
+    add(redisKey, undefined, unpackRow(row), { type: left.strings.has(redisKey) ? 'string' : undefined });
 
   const changed: ChangedTable[] = [];
   for (const table of new Set(changes.map((change) => change.table))) {

@@ -61,10 +61,13 @@ export class HeldStore implements Store {
     for (const held of [this.rows, this.partial, this.strings, this.others, this.#ttlMs]) held.clear();
   }
 
-  *#pages(selector: Selector): Generator<string[]> {
-    let page: string[] = [];
-    for (const redisKey of selector.exactKeys?.filter((key) => this.rows.has(key)) ?? this.rows.keys()) {
-      if (!selector.matches(redisKey) || page.push(redisKey) < BATCH_ROWS) continue;
+  /** What `itemOf` makes of each selected row, unless that is nothing. */
+  *#pages<T>(selector: Selector, itemOf: (redisKey: string, row: PackedRow) => T | undefined): Generator<T[]> {
+    let page: T[] = [];
+    const named = selector.exactKeys?.map((redisKey) => [redisKey, this.rows.get(redisKey)] as const);
+    for (const [redisKey, row] of named ?? this.rows) {
+      const item = row !== undefined && selector.matches(redisKey) ? itemOf(redisKey, row) : undefined;
+      if (item === undefined || page.push(item) < BATCH_ROWS) continue;
       yield page;
       page = [];
     }
@@ -72,17 +75,24 @@ export class HeldStore implements Store {
   }
 
   async *keys(selector: Selector): AsyncGenerator<string[]> {
-    for (const page of this.#pages(selector)) yield page.filter((redisKey) => !this.strings.has(redisKey));
+    yield* this.#pages(selector, (redisKey) => (this.strings.has(redisKey) ? undefined : redisKey));
   }
 
-  async *list(selector: Selector, { withTtl = false } = {}): AsyncGenerator<Change[]> {
-    const changeAt = (redisKey: string): Change => {
-      let change = changeOf(this.ref, redisKey, this.rowAt(redisKey));
+  /** `passesOver` can spare a row the work of unpacking. */
+  async *list(
+    selector: Selector,
+    {
+      withTtl,
+      passesOver,
+    }: { withTtl?: boolean; passesOver?: (redisKey: string, row: PackedRow) => boolean } = {},
+  ): AsyncGenerator<Change[]> {
+    yield* this.#pages(selector, (redisKey, row) => {
+      if (passesOver?.(redisKey, row)) return undefined;
+      let change = changeOf(this.ref, redisKey, unpackRow(row));
       if (this.partial.has(redisKey)) change = { ...change, partial: true };
       if (withTtl && this.#ttlMs.has(redisKey)) change = { ...change, ttlMs: this.#ttlMs.get(redisKey) };
       return this.strings.has(redisKey) ? asStringChange(change) : change;
-    };
-    for (const page of this.#pages(selector)) yield page.map(changeAt);
+    });
     for (const [redisKey, { type, text }] of this.others) {
       if (!selector.namesExactly(redisKey) || !selector.matches(redisKey) || this.rows.has(redisKey)) continue;
       if (text === undefined) throw wrongType(redisKey, type, this.ref);

@@ -91,12 +91,15 @@ export function readTuple(tuple: Json, line: number): SavedChange | Marker {
   const host = optionalText(tuple, 'host');
   if (op === 'SYNCED' || op === 'GAP') return { marker: op, host };
   if (op !== 'SET' && op !== 'DEL') throw new LineError(tuple.line, 'a tuple needs "op": "SET" or "DEL"');
-  const [table, key] = [optionalText(tuple, 'table'), optionalText(tuple, 'key')];
+  const table = optionalText(tuple, 'table');
+  const key = optionalText(tuple, 'key');
   if (table === undefined || key === undefined)
     throw new LineError(tuple.line, 'a tuple needs "table" and "key"');
-  const [fields, prev, cause, type, partial] = ['fields', 'prev', 'cause', 'type', 'partial'].map((name) =>
-    tuple.get(name),
-  );
+  const fields = tuple.get('fields');
+  const prev = tuple.get('prev');
+  const cause = tuple.get('cause');
+  const type = tuple.get('type');
+  const partial = tuple.get('partial');
   const given = op === 'SET' && fields instanceof JsonObject ? readFields(fields, table) : undefined;
   if (op === 'SET' && !given)
     throw new LineError(tuple.line, 'a SET needs "fields": an object, which may be empty');

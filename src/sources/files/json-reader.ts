@@ -96,7 +96,7 @@ export class JsonReader implements JsonListener {
 
   #readObject(root: JsonObject): void {
     const input = this.#input;
-    for (const [i, value] of root.values.entries()) root.values[i] = packEntry(value);
+    for (let i = 0; i < root.values.length; i++) root.values[i] = packEntry(root.values[i]);
     refuseYang(root);
     if (looksLikeRedisDump(root)) input.format = 'redis-dump';
     else if (looksFlat(root, this.#rules)) input.format = 'flat';

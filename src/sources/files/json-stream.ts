@@ -109,7 +109,8 @@ export class JsonStream {
   #punctuates(code: number): boolean {
     if (this.#open.length === 0) return false;
     const container = this.#open[this.#open.length - 1];
-    const [expected, isList] = [this.#expected, Array.isArray(container)];
+    const expected = this.#expected;
+    const isList = Array.isArray(container);
     if (code === (isList ? 0x5d : 0x7d) && (expected === 'comma' || expected === 'first')) {
       this.#open.pop();
       if (container instanceof JsonObject)

@@ -67,6 +67,7 @@ function parseQuickly(text: string, bytes: Buffer, extent: Extent): Json | undef
   } catch {
     return undefined;
   }
+  if (typeof parsed === 'string') return parsed;
   const cursor = { bytes, extent, line: 0, number: 0, isReordered: false };
   const value = restore(parsed, cursor);
   return cursor.line === extent.lines.length && !cursor.isReordered ? value : undefined;

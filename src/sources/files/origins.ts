@@ -68,7 +68,8 @@ export function lacking(name: string, scope: Scope, present: readonly Origin[]):
 export function usualSeparator(redisKeys: Iterable<string>): string | undefined {
   let lead = 0;
   for (const redisKey of redisKeys) {
-    const [bar, colon] = [redisKey.indexOf('|'), redisKey.indexOf(':')];
+    const bar = redisKey.indexOf('|');
+    const colon = redisKey.indexOf(':');
     if (bar !== colon) lead += colon < 0 || (bar >= 0 && bar < colon) ? 1 : -1;
   }
   return lead === 0 ? undefined : lead > 0 ? '|' : ':';

@@ -73,7 +73,8 @@ export function eachMember(
   object: JsonObject,
   visit: (name: string, value: Json, line: number, written: string) => void,
 ): void {
-  for (const [i, written] of object.names.entries()) {
+  for (let i = 0; i < object.names.length; i++) {
+    const written = object.names[i];
     const line = object.lineOf(i);
     visit(
       atLine(line, () => fromMemberName(written)),

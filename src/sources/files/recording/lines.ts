@@ -15,7 +15,7 @@ import {
   SAIREDIS_DATABASES,
   SAIREDIS_START,
 } from './sairedis.js';
-import { STAMP, STAMP_LENGTH, stampReader } from './stamp.js';
+import { findStamp, STAMP_LENGTH, stampReader } from './stamp.js';
 import { parseSwss, SWSS_DATABASES, SWSS_START } from './swss.js';
 
 /** How long a request from a pipe waits for the line that would say that it failed. */
@@ -25,7 +25,7 @@ const FAILURE_WAIT_MS = 100;
 export class RecordingReader {
   readonly #notice: Notice;
   readonly #readStamp = stampReader();
-  readonly #stamps = new RegExp(STAMP, 'g');
+
   #ready: (Operation | Restart)[] = [];
   /** The operations of the latest SAI request, which the next line may declare failed. */
   #latest: Operation[] = [];
@@ -73,12 +73,8 @@ export class RecordingReader {
   }
 
   #readRun(text: string): void {
-    const nextStamp = (from: number): number => {
-      this.#stamps.lastIndex = from;
-      return this.#stamps.test(text) ? this.#stamps.lastIndex - STAMP_LENGTH : Infinity;
-    };
     const hasNul = text.includes('\0');
-    let stamp = nextStamp(0);
+    let stamp = findStamp(text, 0);
     for (let start = 0, end = 0; start < text.length; start = end + 1) {
       this.#file.line++;
       end = text.indexOf('\n', start);
@@ -86,7 +82,7 @@ export class RecordingReader {
       if (end < 0) return this.#readUnfinished(text.slice(start));
       // After a crash, the next line follows a cut one directly, or after a run of NULs.
       let last = -1;
-      for (; stamp < end; stamp = nextStamp(stamp + STAMP_LENGTH)) last = stamp;
+      for (; stamp < end; stamp = findStamp(text, stamp + STAMP_LENGTH)) last = stamp;
       const line = text.slice(Math.max(start, last), text[end - 1] === '\r' ? end - 1 : end);
       if (last < 0 && line.trim() === '') continue;
       if (last !== start) this.#forgetRequest();

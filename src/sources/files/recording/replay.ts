@@ -3,7 +3,7 @@ import { asStringChange, type Change, changeOf } from '../../../model/change.js'
 import { refLabel } from '../../../model/database-ref.js';
 import { applyEdit, type Edit } from '../../../model/edit.js';
 import { joinKey } from '../../../model/key.js';
-import { EMPTY_ROW, packRow } from '../../../model/row.js';
+import { EMPTY_ROW, packRow, type Row } from '../../../model/row.js';
 import type { Origin, SavedChange } from '../../../model/tuple/read.js';
 import { obtain } from '../../../support/collections.js';
 import { InputError } from '../../../support/errors.js';
@@ -12,7 +12,7 @@ import { HeldStore } from '../../../swss/held-store.js';
 import type { RowListener } from '../../../swss/source.js';
 import { editOf, rowOfChange, type Section } from '../input.js';
 import { refOf } from '../origins.js';
-import type { Operation, Restart, Timeline } from './operation.js';
+import type { Operation, Request, Restart, Timeline } from './operation.js';
 import { SAIREDIS_DATABASES } from './sairedis.js';
 import { microsOf, type Timed, type Window } from './stamp.js';
 import { SWSS_DATABASES } from './swss.js';
@@ -32,6 +32,17 @@ export class ReplayedStore extends HeldStore {
 /** A part of a string keeps the whole in memory, and a key is held for long. */
 function detached(text: string): string {
   return ` ${text}`.slice(1);
+}
+
+function rowAfter(prev: Row | undefined, { kind, redisKey, fields }: Request): Row | undefined {
+  // Mostly the same fields are sent again, which needs no merging.
+  const coversAll =
+    !!prev && prev.length <= fields.length && prev.every((name, i) => i % 2 === 1 || name === fields[i]);
+  return applyEdit(coversAll ? undefined : prev, { kind, redisKey, fields, style: 'exact' });
+}
+
+function editTo(redisKey: string, row: Row | undefined, partial: true | undefined): Edit {
+  return { kind: row ? 'replace' : 'delete', redisKey, fields: packRow(row ?? []), partial };
 }
 
 export class Replay {
@@ -128,19 +139,15 @@ export class Replay {
 
     const redisKey = detached(request.redisKey);
     const prev = store.rowAt(redisKey);
-    const wasPartial = prev ? store.partial.has(redisKey) : !store.sawStart && !store.deleted.has(redisKey);
-    const row = applyEdit(prev, { kind: request.kind, redisKey, fields: request.fields, style: 'exact' });
+    const wasPartial = prev && store.partial.has(redisKey) ? true : undefined;
     // The ASIC makes its ports and queues itself, so a recording never has their first attributes.
     const isAsic = request.db === 'ASIC_DB';
-    const partial = (request.kind === 'merge' && (wasPartial || (isAsic && !prev))) || undefined;
-    const put = (fields: typeof row, isPartial: true | undefined): void =>
-      this.#write(
-        store,
-        { kind: fields ? 'replace' : 'delete', redisKey, fields: packRow(fields ?? []), partial: isPartial },
-        place === 'within',
-      );
-    if (!error) put(row, partial);
-    if (!error && isAsic) operation.undo = () => put(prev, wasPartial || undefined);
+    const isUnknown =
+      !prev && request.kind === 'merge' && (isAsic || !(store.sawStart || store.deleted.has(redisKey)));
+    const partial = isUnknown || (request.kind === 'merge' ? wasPartial : undefined);
+    const row = rowAfter(prev, request);
+    if (!error) this.#write(store, editTo(redisKey, row, partial), place === 'within');
+    if (!error && isAsic) operation.undo = () => this.#write(store, editTo(redisKey, prev, wasPartial), false);
     if (place === 'before') return undefined;
     const { ref, table, key } = changeOf(store.ref, redisKey, row);
     return { ref, table, key, row, prev, time, cause: 'event', recordedTime, partial, error };

@@ -7,6 +7,18 @@ import { quoted } from '../../../support/wording.js';
 export const STAMP = /\d{4}-\d\d-\d\d\.\d\d:\d\d:\d\d\.\d{6}\|/;
 export const STAMP_LENGTH = 27;
 
+const STAMP_HERE = new RegExp(STAMP, 'y');
+
+/** The start of the next stamp, or Infinity. Its bar is much quicker to search for than its digits. */
+export function findStamp(text: string, from: number): number {
+  for (let bar = from + STAMP_LENGTH - 2; (bar = text.indexOf('|', bar + 1)) >= 0; ) {
+    if (text.charCodeAt(bar - 7) !== 0x2e) continue;
+    const start = (STAMP_HERE.lastIndex = bar + 1 - STAMP_LENGTH);
+    if (STAMP_HERE.test(text)) return start;
+  }
+  return Infinity;
+}
+
 export interface Timed {
   readonly time: number | undefined;
   readonly recordedTime?: string;
@@ -16,7 +28,7 @@ export interface Timed {
 export function stampReader(): (line: string) => Required<Timed> | undefined {
   let [written, iso, ms] = ['\n', '', NaN];
   return (line) => {
-    if (!line.startsWith(written)) {
+    if (line.slice(0, 20) !== written) {
       written = line.slice(0, 20);
       iso = [written.slice(0, 10), written.slice(11)].join('T');
       ms = Date.parse(`${iso}000Z`);

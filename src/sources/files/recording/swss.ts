@@ -17,24 +17,35 @@ const DATABASE_OF = new Map([
 
 export const SWSS_DATABASES = ['APPL_DB', 'CONFIG_DB', ...new Set(DATABASE_OF.values())];
 
-const HEAD = /^(([\w-]+)([:|])[^]*?)\|(SET|DEL)(?:\||$)/;
-/** `description:to leaf2|port 3: spare` has one field: SONiC's field names hold no spaces. */
-const FIELD_NAME = /^\S*$/;
+const TABLE = /[\w-]+[:|]/y;
+const OP = /\|(?:SET|DEL)(?![^|])/g;
 
 /** Undefined if the text is not understood. */
 export function parseSwss(text: string): Request | undefined {
-  const head = HEAD.exec(text);
-  if (!head) return undefined;
-  const [{ length }, redisKey, table, separator, op] = head;
-  const db = separator === ':' ? 'APPL_DB' : (DATABASE_OF.get(table) ?? 'CONFIG_DB');
+  TABLE.lastIndex = 0;
+  if (!TABLE.test(text)) return undefined;
+  OP.lastIndex = TABLE.lastIndex;
+  if (!OP.test(text)) return undefined;
   const fields: string[] = [];
-  for (const part of length < text.length ? text.slice(length).split('|') : []) {
+  for (let start = OP.lastIndex + 1, end = 0; start < text.length; start = end + 1) {
+    end = text.indexOf('|', start);
+    if (end < 0) end = text.length;
+    const part = text.slice(start, end);
     const colon = part.indexOf(':');
-    const name = part.slice(0, colon);
-    if (colon >= 0 && (fields.length === 0 || FIELD_NAME.test(name))) fields.push(name, part.slice(colon + 1));
+    // `description:to leaf2|port 3: spare` has one field, since SONiC's field names hold no spaces.
+    if (colon >= 0 && (fields.length === 0 || part.lastIndexOf(' ', colon) < 0))
+      fields.push(part.slice(0, colon), part.slice(colon + 1));
     else if (fields.length > 0) fields[fields.length - 1] += `|${part}`;
     else return undefined;
   }
+  const redisKey = text.slice(0, OP.lastIndex - 4);
+  const isProduced = text[TABLE.lastIndex - 1] === ':';
+  const db = isProduced ? 'APPL_DB' : (DATABASE_OF.get(text.slice(0, TABLE.lastIndex - 1)) ?? 'CONFIG_DB');
   // A producer sends some fields, but a subscriber to keyspace events reads the whole row.
-  return { db, redisKey, kind: op === 'DEL' ? 'delete' : separator === ':' ? 'merge' : 'replace', fields };
+  return {
+    db,
+    redisKey,
+    kind: text[OP.lastIndex - 1] === 'L' ? 'delete' : isProduced ? 'merge' : 'replace',
+    fields,
+  };
 }
