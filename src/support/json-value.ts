@@ -9,24 +9,25 @@ export class JsonNumber {
   }
 }
 
-/** What a reader has put in place of a value, so that a large document need not be held as a tree. */
-export abstract class Revived {
-  declare readonly isRevived: true;
+/** An object of strings in a fraction of its memory: names and values in turn, joined by NUL unless one holds it. */
+export class PackedObject {
+  readonly packed: string | readonly string[];
+
+  constructor(packed: string | readonly string[]) {
+    this.packed = packed;
+  }
 }
 
 export class JsonObject {
-  readonly names: string[];
-  readonly values: Json[];
+  readonly names: string[] = [];
+  readonly values: Json[] = [];
   /** Private, so that comparing two objects ignores where they stood. */
   readonly #line: number;
   /** The line of each member, when they are not all on the object's first line. */
   #memberLines: number[] | undefined;
 
-  constructor(names: string[], values: Json[], line: number, memberLines?: number[]) {
-    this.names = names;
-    this.values = values;
+  constructor(line: number) {
     this.#line = line;
-    this.#memberLines = memberLines;
   }
 
   get line(): number {
@@ -48,10 +49,17 @@ export class JsonObject {
     return undefined;
   }
 
+  get hasRepeats(): boolean {
+    const { names } = this;
+    return names.length < 12
+      ? names.some((name, i) => names.indexOf(name) < i)
+      : new Set(names).size < names.length;
+  }
+
   /** Keeps the last value of each name. `onConflict` hears of a name that had another value before. */
   dropRepeats(onConflict: (name: string, line: number, earlierLine: number) => void): void {
     const { names, values } = this;
-    if (new Set(names).size === names.length) return;
+    if (!this.hasRepeats) return;
     const places = new Map<string, number>();
     for (let i = 0; i < names.length; i++) {
       const earlier = places.get(names[i]);
@@ -66,4 +74,4 @@ export class JsonObject {
   }
 }
 
-export type Json = string | boolean | null | JsonNumber | Json[] | JsonObject | Revived;
+export type Json = string | boolean | null | JsonNumber | Json[] | JsonObject | PackedObject;

@@ -38,6 +38,8 @@ export interface DiffOptions extends FieldChoice, Pick<Selection, 'match' | 'exc
 export interface Pair {
   readonly a: Store;
   readonly b: Store;
+  /** A was read only to be compared, so its rows may be used up. */
+  readonly isSpare?: boolean;
 }
 
 /** @internal A table that has changes, and whether each side has any row of it, selected or not. */
@@ -97,20 +99,14 @@ async function heldRows(store: Store, selector: Selector, signal: AbortSignal | 
 }
 
 /** @internal The changes that turn the rows of A into those of B. Only A is held in memory. */
-export async function differences({ a, b }: Pair, options: DiffOptions): Promise<Difference> {
+export async function differences({ a, b, isSpare }: Pair, options: DiffOptions): Promise<Difference> {
   const { ref } = a;
   const { tables, match, exclude, raw = false, signal } = options;
   const selector = new Selector({ tables, match, exclude }, ref.separator);
   const filter = new FieldFilter(options);
   const left = await heldRows(a, selector, signal);
-  const unmatched = new Map<string, PackedRow>();
+  const unmatched = isSpare || left !== a ? left.rows : new Map(left.rows);
   const [tablesOfA, tablesOfB] = [new Set<string>(), new Set<string>()];
-  for (const [redisKey, row] of left.rows) {
-    if (!selector.matches(redisKey)) continue;
-    unmatched.set(redisKey, row);
-    tablesOfA.add(splitKey(redisKey, ref.separator).table);
-  }
-
   const changes: Change[] = [];
   const add = (
     redisKey: string,
@@ -124,7 +120,9 @@ export async function differences({ a, b }: Pair, options: DiffOptions): Promise
   };
   const passesOver = (redisKey: string, row: PackedRow): boolean => {
     if (unmatched.get(redisKey) !== row) return false;
-    tablesOfB.add(splitKey(redisKey, ref.separator).table);
+    const { table } = splitKey(redisKey, ref.separator);
+    tablesOfA.add(table);
+    tablesOfB.add(table);
     return unmatched.delete(redisKey);
   };
   const compare = async (listed: Selector): Promise<void> => {
@@ -139,6 +137,7 @@ export async function differences({ a, b }: Pair, options: DiffOptions): Promise
         tablesOfB.add(change.table);
         if (!prev) add(redisKey, row, undefined, change);
         else {
+          tablesOfA.add(change.table);
           const absent = left.partial.get(redisKey);
           const lacks = partial && ((b instanceof HeldStore && b.partial.get(redisKey)) || []);
           const next = updatedRow({ row: prev, absent }, { row, absent: lacks }, filter, raw);
@@ -149,10 +148,13 @@ export async function differences({ a, b }: Pair, options: DiffOptions): Promise
   };
   await compare(new Selector({ tables, match, exclude }, b.ref.separator));
   // A listing has only the strings that are named.
-  const strings = [...left.strings].filter((redisKey) => unmatched.has(redisKey));
+  const strings = [...left.strings].filter((redisKey) => unmatched.has(redisKey) && selector.matches(redisKey));
   if (strings.length > 0) await compare(new Selector({ match: strings.map(escapeGlob) }, b.ref.separator));
-  for (const [redisKey, row] of unmatched)
+  for (const [redisKey, row] of unmatched) {
+    if (!selector.matches(redisKey)) continue;
+    tablesOfA.add(splitKey(redisKey, ref.separator).table);
     add(redisKey, undefined, unpackRow(row), { type: left.strings.has(redisKey) ? 'string' : undefined });
+  }
 
   const changed: ChangedTable[] = [];
   for (const table of new Set(changes.map((change) => change.table))) {

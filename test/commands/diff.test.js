@@ -1,8 +1,15 @@
+import { writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import test from 'ava';
 import fc from 'fast-check';
+import { open } from 'swssctl';
+import { diff as diffOf, differences } from '../../dist/lib/swss/diff.js';
 import { SEEDED } from '../support/arbitraries.js';
-import { failsWith, fileWith, run, shell } from '../support/cli.js';
+import { failsWith, fileWith, folderFor, run, shell } from '../support/cli.js';
+import { bundleWith, redisDump } from '../support/files.js';
 import { serverFor } from '../support/server.js';
+import { Sshd } from '../support/sshd.js';
+import { at, databaseConfig } from '../support/switch.js';
 
 const SAVED = {
   PORT: { Ethernet0: { mtu: 9100, fec: 'rs' }, Ethernet4: {} },
@@ -76,4 +83,150 @@ test('a broken file is an error, not a difference', async (t) => {
     /b.json: line 1/,
   );
   failsWith(t, await run(t, undefined, ['diff', '-', '-']), 2, /only one/);
+});
+
+const lines = (...tuples) =>
+  tuples.map((tuple) => `${JSON.stringify({ table: 'PORT', op: 'SET', ...tuple })}\n`).join('');
+const diffFiles = (t, a, b, ...args) => run(t, undefined, ['diff', fileWith(t, a), fileWith(t, b), ...args]);
+
+test('two APPL_DB dumps that differ never pass for equal', async (t) => {
+  const [a, b] = ['up', 'down'].map((status) => redisDump({ 'PORT_TABLE:Ethernet0': { status } }));
+  const table = ['--table', 'PORT_TABLE'];
+  t.deepEqual(
+    (await diffFiles(t, a, b, ...table)).tuples.map(({ db, key }) => [db, key]),
+    [['APPL_DB', 'Ethernet0']],
+  );
+  failsWith(t, await diffFiles(t, a, b, ...table, '-d', 'config'), 2, /split by ':'/);
+  const named = [fileWith(t, a, 'APPL_DB.json'), fileWith(t, b, 'APPL_STATE_DB.json')];
+  t.deepEqual((await run(t, undefined, ['diff', ...named])).ops, ['SET PORT_TABLE|Ethernet0']);
+  const bundles = [a, b].map(
+    (appl) => bundleWith(t, { 'dump/APPL_DB.json': appl, 'dump/CONFIG_DB.json': '{}' }).tarball,
+  );
+  failsWith(t, await run(t, undefined, ['diff', ...bundles, ...table]), 2, /name the database with -d/);
+});
+
+test('bundles are compared database by database, and a broken dump costs only itself', async (t) => {
+  const bundle = (f, more) =>
+    bundleWith(t, {
+      'dump/APPL_DB.json': redisDump({ 'T:k': { f } }),
+      'dump/STATE_DB.json': redisDump({ 'T|k': { f } }),
+      ...more,
+    });
+  const diff = (b) => run(t, undefined, ['-d', 'all', 'diff', bundle('1').tarball, b.folder]);
+  t.like(await diff(bundle('1')), { status: 0, stdout: '', stderr: '' });
+  t.deepEqual(
+    (await diff(bundle('2'))).tuples.map(({ db }) => db),
+    ['APPL_DB', 'STATE_DB'],
+  );
+  const broken = await diff(bundle('2', { 'dump/APPL_DB.json': '{' }));
+  t.deepEqual([broken.status, broken.tuples.map(({ db }) => db)], [2, ['STATE_DB']]);
+  t.regex(broken.stdout, /\n\{"incomplete":"[^"]+$/);
+});
+
+test('a partial tuple stands only for its own fields', async (t) => {
+  const whole = lines({ key: 'a', fields: { mtu: '1', fec: 'rs' } });
+  const partial = (fields, prev) => lines({ key: 'a', fields, prev, partial: true });
+  const changed = async (a, b) =>
+    (await diffFiles(t, a, b)).tuples.map((tuple) => [tuple.fields, tuple.partial]);
+  t.deepEqual(await changed(whole, partial({ mtu: '1' })), []);
+  t.deepEqual(await changed(partial({ mtu: '1' }), whole), []);
+  t.deepEqual(await changed(whole, partial({ mtu: '2' })), [[{ fec: 'rs', mtu: '2' }, undefined]]);
+  t.deepEqual(await changed(whole, partial({}, { mtu: '1' })), [[{ fec: 'rs' }, undefined]]);
+  t.deepEqual(await changed(partial({ mtu: '2' }), whole), [[{ mtu: '1' }, true]]);
+  t.deepEqual(await changed(partial({ speed: '2' }), whole), [[{}, true]]);
+});
+
+test('a string tuple is compared with the live string', async (t) => {
+  const server = await serverFor(t);
+  await server.db().set('READY', '1');
+  const saved = (value) => fileWith(t, lines({ table: 'READY', key: '', type: 'string', fields: { value } }));
+  t.is((await run(t, server, ['diff', saved('1')])).status, 0);
+  t.deepEqual(
+    (await run(t, server, ['diff', saved('0')])).tuples.map(({ type, fields }) => [type, fields]),
+    [['string', { value: '1' }]],
+  );
+});
+
+test('a diff that fails ends in a fragment, which load refuses', async (t) => {
+  const server = await serverFor(t);
+  const { status, stderr } = await shell(
+    t,
+    server,
+    'swssctl diff /nonexistent.json 2>/dev/null | swssctl load -',
+  ).done;
+  t.is(status, 2);
+  t.regex(stderr, /did not finish: cannot read \/nonexistent.json/);
+});
+
+test('a closed pipe does not hide a difference', async (t) => {
+  const many = fileWith(
+    t,
+    lines(...Array.from({ length: 20_000 }, (_, n) => ({ key: String(n), fields: {} }))),
+  );
+  for (const reader of ['head -1', 'true'])
+    t.is(
+      (await shell(t, undefined, `swssctl diff /dev/null ${many} | ${reader}; exit \${PIPESTATUS[0]}`).done)
+        .status,
+      1,
+    );
+});
+
+test('diff needs exactly two sides', async (t) => {
+  failsWith(t, await run(t, undefined, ['diff']), 2, /two sides/);
+});
+
+test('the library compares any two sources, and leaves them as they were', async (t) => {
+  const server = await serverFor(t, LIVE);
+  const [saved, live] = [await open({ from: fileWith(t, SAVED) }), await open({ socket: server.socket })];
+  t.teardown(() => Promise.all([saved.close(), live.close()]));
+  const ops = async (a, b) => (await diffOf(a, b, { tables: ['VLAN'] })).map(({ op, key }) => `${op} ${key}`);
+  t.deepEqual(await ops(saved, live), ['DEL Vlan10', 'SET Vlan20']);
+  t.deepEqual(await ops(live, saved), ['SET Vlan10', 'DEL Vlan20']);
+  t.deepEqual(await diffOf(saved, saved), []);
+});
+
+test('each changed table says which sides have a row of it, selected or not', async (t) => {
+  const storeOf = async (config) => (await (await open({ from: fileWith(t, config) })).stores())[0];
+  const pair = {
+    a: await storeOf({ OLD: { k: {} }, BOTH: { other: {} } }),
+    b: await storeOf({ NEW: { k: {} }, BOTH: { k: {} } }),
+  };
+  const { tables } = await differences(pair, { match: ['*|k'] });
+  t.deepEqual(
+    tables.map(({ table, inA, inB }) => [table, inA, inB]),
+    [
+      ['NEW', false, true],
+      ['BOTH', true, true],
+      ['OLD', true, false],
+    ],
+  );
+});
+
+test('two switches are compared', async (t) => {
+  // Each login finds its own database config under one relative path.
+  const switchWith = async (rows) => {
+    const home = dirname(fileWith(t, databaseConfig(at(await serverFor(t, rows))), 'db.json'));
+    const sshd = await Sshd.start({ settings: { ForceCommand: `cd ${home} && eval "$SSH_ORIGINAL_COMMAND"` } });
+    t.teardown(() => sshd.stop());
+    return `exec ${sshd.folder}/bin/ssh "$@"`;
+  };
+  const [leaf1, leaf2] = [
+    await switchWith(LIVE),
+    await switchWith({ ...LIVE, 'VLAN|Vlan20': { vlanid: '21' } }),
+  ];
+  const bin = folderFor(t);
+  writeFileSync(join(bin, 'ssh'), `#!/bin/sh\ncase " $* " in *" leaf2 "*) ${leaf2};; *) ${leaf1};; esac\n`, {
+    mode: 0o755,
+  });
+  const diff = (host, ...args) =>
+    run(t, undefined, ['--ssh', 'leaf1', '--ssh', host, '--db-config', 'db.json', 'diff', ...args], {
+      env: { PATH: `${bin}:${process.env.PATH}` },
+    });
+  const { status, tuples } = await diff('leaf2', '-d', 'all');
+  t.deepEqual(
+    [status, tuples.map(({ host, prev, fields }) => [host, prev, fields])],
+    [1, [['leaf1', { vlanid: '20' }, { vlanid: '21' }]]],
+  );
+  t.is((await diff('leaf2', '--table', 'PORT')).status, 0);
+  t.is((await diff('down')).status, 3);
 });

@@ -1,12 +1,12 @@
 // The tuple read back from JSON, and the fields of a row, which every format spells the same way.
 import { fromBase64, fromMemberName } from '../../support/bytes.js';
 import { InputError } from '../../support/errors.js';
-import { type Json, JsonNumber, JsonObject } from '../../support/json-value.js';
+import { type Json, JsonNumber, JsonObject, PackedObject } from '../../support/json-value.js';
 import { atLine, LineError } from '../../support/line-error.js';
 import { quoted } from '../../support/wording.js';
 import type { Change, Marker } from '../change.js';
 import { type EncodedFields, encodeField } from '../fields.js';
-import { toMap } from '../row.js';
+import { packRow, type PackedRow, toMap } from '../row.js';
 import { hasSecretKeys } from '../secrets.js';
 
 /** Where a file says that its rows belong. */
@@ -17,7 +17,9 @@ export interface Origin {
 }
 
 /** A change as a file has it, before its database is looked up. */
-export interface SavedChange extends Omit<Change, 'ref' | 'names'>, Origin {
+export interface SavedChange extends Omit<Change, 'ref' | 'names' | 'row' | 'prev'>, Origin {
+  readonly row: PackedRow | undefined;
+  readonly prev: PackedRow | undefined;
   /** Fields that were given as null or `[]`. */
   readonly remove?: readonly string[];
   readonly line: number;
@@ -62,6 +64,12 @@ export function readFields(object: JsonObject, table = ''): EncodedFields {
   return encoded;
 }
 
+function rowOf(value: Json | undefined, table: string): { fields: PackedRow; remove?: string[] } | undefined {
+  if (value instanceof PackedObject) return { fields: value.packed };
+  const encoded = value instanceof JsonObject ? readFields(value, table) : undefined;
+  return encoded && { fields: packRow(encoded.fields), remove: encoded.remove };
+}
+
 export function looksLikeTuple(value: Json | undefined): boolean {
   return value instanceof JsonObject && ['op', 'table'].some((name) => typeof value.get(name) === 'string');
 }
@@ -100,10 +108,14 @@ export function readTuple(tuple: Json, line: number): SavedChange | Marker {
   const cause = tuple.get('cause');
   const type = tuple.get('type');
   const partial = tuple.get('partial');
-  const given = op === 'SET' && fields instanceof JsonObject ? readFields(fields, table) : undefined;
+  const given = op === 'SET' ? rowOf(fields, table) : undefined;
   if (op === 'SET' && !given)
     throw new LineError(tuple.line, 'a SET needs "fields": an object, which may be empty');
-  if (type === 'string' && given && (given.fields.length !== 2 || given.fields[0] !== 'value'))
+  if (
+    type === 'string' &&
+    given &&
+    !(fields instanceof JsonObject && fields.names.join() === 'value' && given.fields.length > 0)
+  )
     throw new LineError(tuple.line, 'a tuple of "type": "string" needs one field, "value"');
   // A row that was meant to merge must never replace.
   if (typeof (partial ?? false) !== 'boolean')
@@ -116,7 +128,7 @@ export function readTuple(tuple: Json, line: number): SavedChange | Marker {
     table,
     key,
     row: given?.fields,
-    prev: prev instanceof JsonObject ? readFields(prev, table).fields : undefined,
+    prev: rowOf(prev, table)?.fields,
     remove: given?.remove,
     time,
     recordedTime,

@@ -1,8 +1,8 @@
 // config_db.json: {TABLE: {key: {field: value}}}, or one of those per namespace.
-import { JsonObject } from '../../support/json-value.js';
+import { JsonObject, PackedObject } from '../../support/json-value.js';
 import { LineError } from '../../support/line-error.js';
 import type { Input } from './input.js';
-import { eachMember, Fields, notARow, quotedName, rowOfMember } from './rows.js';
+import { eachMember, notARow, quotedName, rowOfMember } from './rows.js';
 
 /** SONiC skips a name that does not start with a capital, so `dump` writes such a table's name as bytes. */
 const TABLE_NAME = /^([A-Z]|base64:)/;
@@ -13,18 +13,19 @@ export function looksLikeMultiAsic(root: JsonObject): boolean {
 }
 
 export function readConfig(input: Input, root: JsonObject, namespace?: string): void {
-  const { rows, bareTables } = input.section({ namespace });
+  const section = input.section({ namespace });
+  const { rows, bareTables } = section;
   eachMember(root, (name, table, line, written) => {
     if (!TABLE_NAME.test(written)) input.skip('lower-case top-level name', name);
     else if (table === null) bareTables.push({ name, drop: true });
-    else if (table instanceof Fields) throw notARow(name, line);
+    else if (table instanceof PackedObject) throw notARow(name, line);
     else if (!(table instanceof JsonObject))
       throw new LineError(
         line,
         `the table ${quotedName(name)} must be an object of rows, or null to delete it`,
       );
     else if (table.names.length === 0) bareTables.push({ name, drop: false });
-    else eachMember(table, (key, row, rowLine) => rows.push(rowOfMember(name, key, row, rowLine)));
+    else eachMember(table, (key, row, rowLine) => rows.push(rowOfMember(section, name, key, row, rowLine)));
   });
 }
 

@@ -1,16 +1,16 @@
 // Rows under whole Redis keys: SONiC's flat test fixtures, {"TABLE|key": {field: value}}, and redis-dumps.
-import { type Json, JsonObject } from '../../support/json-value.js';
+import { type Json, JsonObject, PackedObject } from '../../support/json-value.js';
 import type { Input } from './input.js';
-import { isHashEntry, looksLikeEntry, otherKeyOf } from './redis-dump.js';
-import { eachMember, Fields, isBytes, rowOfMember } from './rows.js';
+import { looksLikeEntry, otherKeyOf } from './redis-dump.js';
+import { eachMember, HashEntry, isBytes, rowOfMember } from './rows.js';
 
 export interface ShapeHints {
   readonly separator?: string;
   readonly forConfigDb: boolean;
 }
 
-function isObject(value: Json): value is JsonObject | Fields {
-  return value instanceof JsonObject || value instanceof Fields;
+function isObject(value: Json): value is JsonObject | PackedObject {
+  return value instanceof JsonObject || value instanceof PackedObject;
 }
 
 /** `dump -o config` can write a table whose name holds another database's separator. Its members are rows. */
@@ -20,7 +20,9 @@ function holdsRows(value: Json, forConfigDb: boolean): boolean {
 }
 
 export function looksLikeRedisDump({ values }: JsonObject): boolean {
-  return values.some(isHashEntry) || (values.length > 0 && values.every(looksLikeEntry));
+  return (
+    values.some((value) => value instanceof HashEntry) || (values.length > 0 && values.every(looksLikeEntry))
+  );
 }
 
 /**
@@ -35,22 +37,23 @@ export function looksFlat(root: JsonObject, { separator, forConfigDb }: ShapeHin
   const rows = root.values.filter(isObject);
   return (
     !forConfigDb &&
-    rows.some((row) => row instanceof Fields) &&
+    rows.some((row) => row instanceof PackedObject) &&
     rows.every(
-      (row) => row instanceof Fields || row.values.every((value) => value !== null && !isObject(value)),
+      (row) => row instanceof PackedObject || row.values.every((value) => value !== null && !isObject(value)),
     )
   );
 }
 
 /** Each member is judged alone, since SONiC's fixtures mix the two forms. */
 export function readWholeKeys(input: Input, root: JsonObject): void {
-  const { rows, others } = input.section({});
+  const section = input.section({});
+  const { rows, others } = section;
   const isEntry = (value: Json): value is JsonObject =>
     looksLikeEntry(value) &&
     (input.format === 'redis-dump' || value.names.length > 2 || typeof value.get('value') !== 'string');
   eachMember(root, (redisKey, value, line) => {
-    if (value instanceof Fields || value === null || (value instanceof JsonObject && !isEntry(value))) {
-      rows.push(rowOfMember(redisKey, '', value, line));
+    if (value instanceof PackedObject || value === null || (value instanceof JsonObject && !isEntry(value))) {
+      rows.push(rowOfMember(section, redisKey, '', value, line));
       return;
     }
     input.skip('non-hash key', redisKey);

@@ -32,13 +32,18 @@ export async function* followRuns(
     try {
       for (const tuple of tuples) {
         if ('marker' in tuple || tuple.error) continue;
-        const row = rowOfChange(tuple);
+
         let run = runs.at(-1);
         if (!run || !sameOrigin(run.first, tuple)) {
-          run = { first: tuple, store: await placer.storeFor(input, tuple, row), edits: [], bareTables: [] };
+          run = {
+            first: tuple,
+            store: await placer.storeFor(input, tuple, tuple.line),
+            edits: [],
+            bareTables: [],
+          };
           runs.push(run);
         }
-        run.edits.push(placer.edit(input, row, run.store));
+        run.edits.push(placer.checked(input, rowOfChange(tuple, run.store.ref.separator), run.store));
       }
     } finally {
       yield* runs;

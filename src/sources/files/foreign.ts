@@ -1,7 +1,7 @@
 // Files that SONiC users have at hand and swssctl does not read. Each is named for what it is.
-import { type Json, JsonObject } from '../../support/json-value.js';
+import { type Json, JsonObject, PackedObject } from '../../support/json-value.js';
 import { LineError } from '../../support/line-error.js';
-import { Fields, isBytes } from './rows.js';
+import { isBytes } from './rows.js';
 
 const PATCH_OPS: readonly unknown[] = ['add', 'remove', 'replace', 'move', 'copy', 'test'];
 /** `sonic-port:sonic-port`, `openconfig-interfaces:interfaces`. */
@@ -14,7 +14,7 @@ export function refusePatch(item: Json, line: number): void {
 
 export function refuseYang({ names, values, line }: JsonObject): void {
   const isNode = (value: Json): boolean =>
-    value instanceof Fields ||
+    value instanceof PackedObject ||
     (value instanceof JsonObject && !isBytes(value)) ||
     (Array.isArray(value) && value.some(isNode));
   const isModule = (value: Json, i: number): boolean =>

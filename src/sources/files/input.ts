@@ -1,34 +1,55 @@
+import { BUILT_IN_CATALOG, DEFAULT_DATABASE, findDatabase } from '../../model/catalog.js';
 import type { Edit } from '../../model/edit.js';
-import { joinKey, type RowName } from '../../model/key.js';
-import { packRow, toMap } from '../../model/row.js';
+import { toMap, unpackRow } from '../../model/row.js';
 import type { Origin, SavedChange } from '../../model/tuple/read.js';
 import { obtain } from '../../support/collections.js';
 import type { OtherKey } from '../../swss/held-store.js';
 
-/** A row of a file. Formats that hold whole Redis keys put the key in `table`, and leave `key` empty. */
-export interface InputRow extends RowName, Omit<Edit, 'redisKey' | 'style'> {
+/** A row of a file. Its key is joined with the likeliest separator, so that a million rows need not be copied. */
+export interface InputRow extends Edit {
+  /** The length of the table's name, or of the Redis key if the file gave it whole. */
+  readonly splitAt: number;
   /** Absent for a row that many lines of a recording add up to. */
   readonly line?: number;
 }
 
-/** A SET replaces its row. A partial one merges, and takes away only the fields that it has lost. */
-export function rowOfChange({ table, key, row, prev, remove, type, partial, line }: SavedChange): InputRow {
-  const fields = packRow(row ?? []);
-  if (type) return { table, key, kind: row ? 'replace' : 'delete', fields, type, line };
-  if (!row || !partial) return { table, key, kind: row ? 'replace' : 'delete', fields, line };
-  const given = toMap(row);
-  const lost = [...(remove ?? []), ...toMap(prev ?? []).keys()].filter((name) => !given.has(name));
-  return { table, key, kind: 'merge', fields, remove: lost.length > 0 ? lost : undefined, partial, line };
+/** As `joinKey`, but `+` would keep the three parts in memory too. */
+export function flatKey(table: string, key: string, separator: string): string {
+  return key === '' ? table : [table, key].join(separator);
 }
 
-export function editOf(row: InputRow, separator: string): Edit {
-  const { kind, fields, remove, ttlMs, type, partial } = row;
-  const redisKey = joinKey(row.table, row.key, separator);
-  if (remove || type || partial) return { kind, redisKey, fields, remove, ttlMs, type, partial };
-  return ttlMs === undefined ? { kind, redisKey, fields } : { kind, redisKey, fields, ttlMs };
+/** A SET replaces its row. A partial one merges, and takes away only the fields that it has lost. */
+export function rowOfChange(saved: SavedChange, separator: string): InputRow {
+  const { table, key, row, prev, remove, type, partial, line } = saved;
+  const redisKey = flatKey(table, key, separator);
+  const splitAt = table.length;
+  const kind = row === undefined ? 'delete' : 'replace';
+  const fields = row ?? [];
+  if (type) return { kind, redisKey, fields, type, splitAt, line };
+  if (kind === 'delete' || !partial) return { kind, redisKey, fields, splitAt, line };
+  const given = toMap(unpackRow(fields));
+  const lost = [...(remove ?? []), ...toMap(unpackRow(prev ?? [])).keys()].filter((name) => !given.has(name));
+  return {
+    kind: 'merge',
+    redisKey,
+    fields,
+    remove: lost.length > 0 ? lost : undefined,
+    partial,
+    splitAt,
+    line,
+  };
+}
+
+/** The row for a database whose separator is `to`. */
+export function rejoined(row: InputRow, from: string, to: string): InputRow {
+  const { redisKey, splitAt } = row;
+  if (from === to || splitAt === redisKey.length) return row;
+  return { ...row, redisKey: flatKey(redisKey.slice(0, splitAt), redisKey.slice(splitAt + from.length), to) };
 }
 
 export interface Section extends Origin {
+  /** What the keys of `rows` are joined with. */
+  readonly separator: string;
   readonly rows: InputRow[];
   /** Tables that are named without rows: `{}` keeps a table's rows, and null drops them. */
   readonly bareTables: { readonly name: string; readonly drop: boolean }[];
@@ -67,7 +88,15 @@ export class Input {
   section({ db, namespace, host }: Origin): Section {
     const latest = this.#latest;
     if (latest && latest.db === db && latest.namespace === namespace && latest.host === host) return latest;
-    const make = (): Section => ({ db, namespace, host, rows: [], bareTables: [], others: new Map() });
+    const make = (): Section => ({
+      db,
+      namespace,
+      host,
+      separator: findDatabase(BUILT_IN_CATALOG, db ?? this.named.db ?? DEFAULT_DATABASE)?.separator ?? ':',
+      rows: [],
+      bareTables: [],
+      others: new Map(),
+    });
     return (this.#latest = obtain(this.#sections, JSON.stringify([db, namespace, host]), make));
   }
 

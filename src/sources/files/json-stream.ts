@@ -3,11 +3,17 @@ import { fragmentCause, MAX_FRAGMENT_BYTES } from '../../model/tuple/fragment.js
 import { type Json, JsonObject } from '../../support/json-value.js';
 import { LineError } from '../../support/line-error.js';
 import { grouped } from '../../support/wording.js';
-import { type Extent, measure } from './json-extent.js';
-import { checkDepth, type Container, countLineBreaks, type OnRepeat, parseValue, syntaxError } from './json.js';
+import { PIECE_BYTES, PlainJson } from './json-plain.js';
+import {
+  checkDepth,
+  type Container,
+  countLineBreaks,
+  measure,
+  type OnRepeat,
+  parseValue,
+  syntaxError,
+} from './json.js';
 
-/** A larger object or list is opened, and its members are parsed one by one. */
-const PIECE_BYTES = 64 * 1024;
 /** Tiny rows would run out of memory long before the limit on bytes. */
 export const MAX_OBJECTS = 5_000_000;
 const MAX_VALUES = 25_000_000;
@@ -74,6 +80,7 @@ export class JsonStream {
 
   /** Gives the number of bytes that it is done with. */
   #read(bytes: Buffer, isLast: boolean): number {
+    const plain = new PlainJson(bytes);
     let at = 0;
     while (at < bytes.length) {
       const code = bytes[at];
@@ -82,11 +89,18 @@ export class JsonStream {
         at++;
         continue;
       }
+      const value = plain.parse(at, this.#line, this.#open.at(-1) instanceof JsonObject);
+      if (value !== undefined) {
+        this.#take(value, plain, plain.line);
+        at = plain.at;
+        continue;
+      }
+      // A container that is too large for one piece is opened, and its members are parsed one by one.
       const mayOpen = (code === 0x7b || code === 0x5b) && bytes.length - at > PIECE_BYTES;
-      const extent = measure(bytes, at, mayOpen ? at + PIECE_BYTES : bytes.length, this.#line);
+      const extent = measure(plain.text, at, mayOpen ? at + PIECE_BYTES : bytes.length);
       checkDepth(this.#open.length + extent.depth, this.#line);
       if (extent.end === undefined && mayOpen) {
-        this.#open.push(code === 0x5b ? [] : new JsonObject([], [], this.#line));
+        this.#open.push(code === 0x5b ? [] : new JsonObject(this.#line));
         this.#openedAt.push(this.#line);
         this.#expected = 'first';
         at++;
@@ -95,8 +109,10 @@ export class JsonStream {
       if (extent.end === undefined && !isLast) break;
       if (extent.end === undefined && extent.depth === 0 && this.#open.length > 0)
         throw syntaxError(this.#line, 'Truncated');
-      this.#take(bytes, extent);
-      at = extent.end ?? bytes.length;
+      const { end = bytes.length } = extent;
+      const parsed = parseValue(bytes.subarray(at, end), this.#line, extent.end === undefined, this.#onRepeat);
+      this.#take(parsed, extent, this.#line + countLineBreaks(plain.text.slice(at, end)));
+      at = end;
     }
     return at;
   }
@@ -129,18 +145,17 @@ export class JsonStream {
   readonly #onRepeat: OnRepeat = (name, line, earlierLine, parents) =>
     this.#listener.onRepeat(name, line, earlierLine, [...this.#open, ...parents]);
 
-  #take(bytes: Buffer, extent: Extent): void {
-    const { line } = extent;
-    const value = parseValue(bytes, extent, this.#onRepeat);
-    this.#line = extent.lastLine;
+  #take(value: Json, size: { containers: number; values: number }, lastLine: number): void {
+    const line = this.#line;
+    this.#line = lastLine;
     if (this.#expectsName) {
       (this.#open.at(-1) as JsonObject).addName(value as string, line);
       this.#expected = 'colon';
       return;
     }
     // A null may be a row too.
-    this.#objects += value === null ? 1 : extent.containers;
-    this.#values += extent.values;
+    this.#objects += value === null ? 1 : size.containers;
+    this.#values += size.values;
     if (this.#objects > MAX_OBJECTS) throw overLimit(line, MAX_OBJECTS, 'objects');
     if (this.#values > MAX_VALUES) throw overLimit(line, MAX_VALUES, 'values');
     this.#complete(value, line);

@@ -1,11 +1,10 @@
-// One JSON value, read exactly. JSON.parse alone would round 64-bit integers, turn 1.0 into 1, reorder
+// The full parser for one JSON value. JSON.parse would round 64-bit integers, turn 1.0 into 1, reorder
 // names such as "10", drop a repeated name in silence, and report no line.
-import { isUtf8 } from 'node:buffer';
+
 import { printParseErrorCode, visit } from 'jsonc-parser';
 import { fromBytes } from '../../support/bytes.js';
 import { type Json, JsonNumber, JsonObject } from '../../support/json-value.js';
 import { LineError } from '../../support/line-error.js';
-import type { Extent } from './json-extent.js';
 
 const MAX_DEPTH = 32;
 
@@ -46,54 +45,48 @@ export function countLineBreaks(text: string): number {
   return count;
 }
 
-/** The value of an extent. One that does not end takes the rest of the bytes. */
-export function parseValue(bytes: Buffer, extent: Extent, onRepeat: OnRepeat): Json {
-  const { start, end, line } = extent;
-  const text = bytes.toString(undefined, start, end);
-  if (text.includes('\ufffd') && !isUtf8(bytes.subarray(start, end))) {
-    const exact = fromBytes(bytes.subarray(start, end));
-    const before = exact.slice(0, exact.search(/\p{Surrogate}/u));
-    throw new LineError(line + countLineBreaks(before), 'not UTF-8 text; save the file as UTF-8');
-  }
-  return parseQuickly(text, bytes, extent) ?? parseExactly(text, line, end === undefined, onRepeat);
+/** Where a value ends, by its quotes and brackets alone. */
+export interface Extent {
+  /** Undefined if it does not end before the limit. */
+  readonly end: number | undefined;
+  readonly depth: number;
+  readonly containers: number;
+  readonly values: number;
 }
 
-/** JSON.parse is several times faster. The extent gives back the lines and the digits, and shows if a name was dropped. */
-function parseQuickly(text: string, bytes: Buffer, extent: Extent): Json | undefined {
-  if (text.includes('\\u') && /\\ud[89a-f]/i.test(text)) return undefined;
-  let parsed: unknown;
-  try {
-    parsed = JSON.parse(text);
-  } catch {
-    return undefined;
+const ENDS_WORD = /[ \t\r\n,:[\]{}"]/;
+
+/** `text` is the bytes as Latin-1. */
+export function measure(text: string, start: number, limit: number): Extent {
+  const extent = { end: undefined as number | undefined, depth: 0, containers: 0, values: 1 };
+  if (!'"[{'.includes(text[start])) {
+    const end = start + 1 + text.slice(start + 1, limit).search(ENDS_WORD);
+    return { ...extent, end: end > start ? end : undefined };
   }
-  if (typeof parsed === 'string') return parsed;
-  const cursor = { bytes, extent, line: 0, number: 0, isReordered: false };
-  const value = restore(parsed, cursor);
-  return cursor.line === extent.lines.length && !cursor.isReordered ? value : undefined;
+  for (let at = start, open = 0, inString = false; at < limit && extent.end === undefined; ) {
+    const code = text.charCodeAt(at++);
+    if (code === 0x22 /* " */) inString = !inString;
+    else if (inString) {
+      if (code === 0x5c /* \ */) at++;
+      // No string holds a line break, so the parser can now say what is wrong.
+      if (code === 0x0a) extent.end = at;
+    } else if (code === 0x2c /* , */) extent.values++;
+    else if (code === 0x7d /* } */ || code === 0x5d /* ] */) open--;
+    else if (code === 0x7b /* { */ || code === 0x5b /* [ */) {
+      extent.containers++;
+      extent.depth = Math.max(extent.depth, ++open);
+    }
+    if (open === 0 && !inString) extent.end = at;
+  }
+  return extent;
 }
 
-function restore(
-  parsed: unknown,
-  cursor: { bytes: Buffer; extent: Extent; line: number; number: number; isReordered: boolean },
-): Json {
-  const { lines, numbers, line: firstLine, lastLine } = cursor.extent;
-  if (typeof parsed === 'number')
-    return new JsonNumber(cursor.bytes.toString('latin1', numbers[cursor.number++], numbers[cursor.number++]));
-  if (typeof parsed !== 'object' || parsed === null) return parsed as Json;
-  if (Array.isArray(parsed)) return parsed.map((item) => restore(item, cursor));
-  const line = lines[cursor.line++];
-  const names = Object.keys(parsed);
-  const values: unknown[] = Object.values(parsed);
-  const memberLines: number[] | undefined = firstLine === lastLine ? undefined : [];
-  for (let i = 0; i < values.length; i++) {
-    memberLines?.push(lines[cursor.line]);
-    cursor.line++;
-    if (typeof values[i] !== 'string') values[i] = restore(values[i], cursor);
-  }
-  // Integer-like names have been moved to the front.
-  if (names.length > 1 && names[0].charCodeAt(0) <= 0x39 && /^\d+$/.test(names[0])) cursor.isReordered = true;
-  return new JsonObject(names, values as Json[], line, memberLines);
+/** `isCut` says that the input ends with these bytes, and the value does not. */
+export function parseValue(bytes: Buffer, line: number, isCut: boolean, onRepeat: OnRepeat): Json {
+  const text = fromBytes(bytes);
+  if (text.isWellFormed()) return parseExactly(text, line, isCut, onRepeat);
+  const before = text.slice(0, text.search(/\p{Surrogate}/u));
+  throw new LineError(line + countLineBreaks(before), 'not UTF-8 text; save the file as UTF-8');
 }
 
 function parseExactly(text: string, firstLine: number, isCut: boolean, onRepeat: OnRepeat): Json {
@@ -121,7 +114,7 @@ function parseExactly(text: string, firstLine: number, isCut: boolean, onRepeat:
   visit(
     text,
     {
-      onObjectBegin: (_offset, _length, line) => void open.push(new JsonObject([], [], firstLine + line)),
+      onObjectBegin: (_offset, _length, line) => void open.push(new JsonObject(firstLine + line)),
       onArrayBegin: () => void open.push([]),
       onObjectEnd: end,
       onArrayEnd: end,

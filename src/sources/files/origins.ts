@@ -83,7 +83,7 @@ const TELLING_TABLES = [
 
 /** For reading only: the likely database of a file that has whole keys split by `:`. */
 export function guessDatabase(input: Input): string | undefined {
-  const keys = input.hasWholeKeys ? input.sections[0].rows.map(({ table }) => table) : [];
+  const keys = input.hasWholeKeys ? input.sections[0].rows.map(({ redisKey }) => redisKey) : [];
   if (usualSeparator(keys) !== ':') return undefined;
   return TELLING_TABLES.find(([start]) => keys.some((key) => key.startsWith(start)))?.[1] ?? 'APPL_DB';
 }

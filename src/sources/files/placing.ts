@@ -11,7 +11,7 @@ import { option } from '../../support/option-names.js';
 import { counted, quoted } from '../../support/wording.js';
 import type { Placed } from '../../swss/load.js';
 import type { Notice, Source, Store } from '../../swss/source.js';
-import { editOf, type Input, type InputRow, type Section } from './input.js';
+import { rejoined, type Input, type InputRow, type Section } from './input.js';
 import { canonical, inScope, usualSeparator } from './origins.js';
 
 export interface Destination {
@@ -34,8 +34,8 @@ export function namedDatabase({ named, format }: Input): string | undefined {
   return named.db === DEFAULT_DATABASE && format !== 'bundle' ? undefined : named.db;
 }
 
-function placeOf({ name }: Input, row: InputRow | undefined): string {
-  return row?.line === undefined ? name : `${name}: line ${row.line}`;
+function placeOf({ name }: Input, line: number | undefined): string {
+  return line === undefined ? name : `${name}: line ${line}`;
 }
 
 /** Places the inputs of one run. One -d or -n overrules what a file says, and several pick from it. */
@@ -72,19 +72,20 @@ export class Placer {
         notice(`${name}: skipped ${counted(section.rows.length, 'row')} of the namespace ${own}`);
         continue;
       }
-      const store = await this.storeFor(input, section, section.rows[0], picks);
+      const store = await this.storeFor(input, section, section.rows[0]?.line, picks);
       if (isSeveral(scope.databases) && !inScope(store.ref, { ...scope, namespaces: undefined })) continue;
       this.#checkSeparator(input, section, store);
       const into = obtain(placed, store, () => ({ store, edits: [], bareTables: [] }));
       for (const table of section.bareTables) into.bareTables.push(table);
-      // Each row is let go as its edit is made, since a file may hold millions.
-      for (let row, rows = section.rows.reverse(); (row = rows.pop()); )
-        into.edits.push(this.edit(input, row, store));
+      const rows = section.rows.splice(0);
+      for (const [at, row] of rows.entries())
+        rows[at] = this.checked(input, rejoined(row, section.separator, store.ref.separator), store);
+      into.edits = into.edits.length === 0 ? rows : into.edits.concat(rows);
     }
     return [...placed.values()];
   }
 
-  async storeFor(input: Input, origin: Origin, first: InputRow | undefined, picks = false): Promise<Store> {
+  async storeFor(input: Input, origin: Origin, line: number | undefined, picks = false): Promise<Store> {
     const { scope, source, notice } = this.#to;
     const [db, namespace] = [onlyName(scope.databases), picks ? undefined : onlyName(scope.namespaces)];
     const [ownDb, ownNamespace] = [
@@ -103,7 +104,7 @@ export class Placer {
     } catch (error) {
       const fromFile = (!db && ownDb !== undefined) || (!namespace && ownNamespace !== undefined);
       throw fromFile && error instanceof InputError
-        ? reworded(error, (message) => `${placeOf(input, first)}: ${message}`)
+        ? reworded(error, (message) => `${placeOf(input, line)}: ${message}`)
         : error;
     }
     this.#stores.set(identity, store);
@@ -133,22 +134,21 @@ export class Placer {
   /** A file of whole Redis keys does not name its database, but its separators can show that the choice is wrong. */
   #checkSeparator(input: Input, { rows }: Section, { ref }: Store): void {
     if (!input.hasWholeKeys || !'|:'.includes(ref.separator)) return;
-    const usual = usualSeparator(rows.map(({ table }) => table)) ?? ref.separator;
+    const usual = usualSeparator(rows.map(({ redisKey }) => redisKey)) ?? ref.separator;
     if (usual === ref.separator) return;
     const message = `${input.name} has keys split by '${usual}', but ${ref.db} uses '${ref.separator}'; name its database with ${option('db')}`;
     if (!this.#rules.trustsSeparator) throw new InputError(message);
     this.#to.notice(message);
   }
 
-  edit(input: Input, row: InputRow, { ref: { separator } }: Store): Edit {
-    const edit = editOf(row, separator);
-    const { redisKey, fields } = edit;
+  checked(input: Input, row: InputRow, { ref: { separator } }: Store): InputRow {
+    const { redisKey, fields } = row;
     const mayBeMasked =
       this.#rules.writes && (typeof fields !== 'string' || fields.includes(MASK) || redisKey.includes(MASK));
     const masked = mayBeMasked && findMask(redisKey, separator, unpackRow(fields));
-    if (!masked) return edit;
+    if (!masked) return row;
     throw new InputError(
-      `${placeOf(input, row)}: ${masked} of ${quoted(mention(redisKey, separator))} is masked; restore the real secret or remove it`,
+      `${placeOf(input, row.line)}: ${masked} of ${quoted(mention(redisKey, separator))} is masked; restore the real secret or remove it`,
     );
   }
 }

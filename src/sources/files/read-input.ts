@@ -77,7 +77,8 @@ export async function readWhole(opened: Opened, reading: Reading): Promise<Input
     for (const tuple of tuples) {
       if ('marker' in tuple || tuple.error) continue;
       if (++count > MAX_OBJECTS) throw inFile(input.name, overLimit(tuple.line, MAX_OBJECTS, 'objects'));
-      input.section(tuple).rows.push(rowOfChange(tuple));
+      const { rows, separator } = input.section(tuple);
+      rows.push(rowOfChange(tuple, separator));
     }
   }
   return input;

@@ -1,10 +1,10 @@
 // An entry of what sonic-db-dump writes: {key: {type, value, ttl, expireat}}.
 import { packRow } from '../../model/row.js';
 import { readFields, scalarText } from '../../model/tuple/read.js';
-import { type Json, JsonNumber, JsonObject } from '../../support/json-value.js';
+import { type Json, JsonNumber, JsonObject, PackedObject } from '../../support/json-value.js';
 import { LineError } from '../../support/line-error.js';
 import type { OtherKey } from '../../swss/held-store.js';
-import { Fields, packRows } from './rows.js';
+import { HashEntry, packRows } from './rows.js';
 
 const TYPES: readonly unknown[] = ['hash', 'string', 'list', 'set', 'zset', 'stream'];
 const MEMBERS = ['type', 'value', 'ttl', 'expireat'];
@@ -21,16 +21,12 @@ export function looksLikeEntry(value: Json): value is JsonObject {
   );
 }
 
-export function isHashEntry(value: Json): boolean {
-  return value instanceof Fields && value.ttlMs !== undefined;
-}
-
 /** Packs the rows within a member at the top of a document, which may be an entry. */
 export function packEntry(entry: Json): Json {
   const value = entry instanceof JsonObject && entry.get('type') === 'hash' && entry.get('value');
-  if (value instanceof Fields) return new Fields(value.packed, readTtl(entry as JsonObject));
+  if (value instanceof PackedObject) return new HashEntry(value.packed, readTtl(entry as JsonObject));
   if (value instanceof JsonObject)
-    return new Fields(packRow(readFields(value).fields), readTtl(entry as JsonObject));
+    return new HashEntry(packRow(readFields(value).fields), readTtl(entry as JsonObject));
   return looksLikeEntry(entry) ? entry : packRows(entry);
 }
 

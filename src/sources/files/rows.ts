@@ -3,20 +3,17 @@ import { packRow, type PackedRow } from '../../model/row.js';
 import { mention } from '../../model/secrets.js';
 import { readFields } from '../../model/tuple/read.js';
 import { fromMemberName } from '../../support/bytes.js';
-import { type Json, JsonNumber, JsonObject, Revived } from '../../support/json-value.js';
+import { type Json, JsonNumber, JsonObject, PackedObject } from '../../support/json-value.js';
 import { atLine, LineError } from '../../support/line-error.js';
 import { quoted } from '../../support/wording.js';
-import type { InputRow } from './input.js';
+import { flatKey, type InputRow, type Section } from './input.js';
 
-/** An object that can only be a row's fields, in a fraction of its memory. */
-export class Fields extends Revived {
-  readonly packed: PackedRow;
-  /** Set for an entry of a redis-dump, and only then. */
-  readonly ttlMs: number | undefined;
+/** A hash of a redis-dump. */
+export class HashEntry extends PackedObject {
+  readonly ttlMs: number;
 
-  constructor(packed: PackedRow, ttlMs?: number) {
-    super();
-    this.packed = packed;
+  constructor(packed: PackedRow, ttlMs: number) {
+    super(packed);
     this.ttlMs = ttlMs;
   }
 }
@@ -41,31 +38,32 @@ export function packRows(value: Json): Json {
   if (
     values.every((item) => isScalar(item) || (Array.isArray(item) && item.length > 0 && item.every(isScalar)))
   )
-    return new Fields(packRow(readFields(value).fields));
+    return new PackedObject(packRow(readFields(value).fields));
   for (let i = 0; i < values.length; i++) values[i] = packRows(values[i]);
   return value;
-}
-
-export function rowToDelete(table: string, key: string, line: number): InputRow {
-  return { table, key, kind: 'delete', fields: [], line };
 }
 
 export function notARow(table: string, line: number): LineError {
   return new LineError(line, `a row of ${quotedName(table)} must be an object of fields, or null to delete it`);
 }
 
-/** A row that merges, or is deleted if it is null. */
-export function rowOfMember(table: string, key: string, value: Json, line: number): InputRow {
-  if (value instanceof Fields) {
-    const { packed: fields, ttlMs } = value;
-    return ttlMs === undefined
-      ? { table, key, kind: 'merge', fields, line }
-      : { table, key, kind: 'merge', fields, ttlMs, line };
-  }
-  if (value === null) return rowToDelete(table, key, line);
+/** A row that merges, or is deleted if it is null. A whole Redis key is given as `table`, with an empty `key`. */
+export function rowOfMember(
+  { separator }: Section,
+  table: string,
+  key: string,
+  value: Json,
+  line: number,
+): InputRow {
+  const redisKey = flatKey(table, key, separator);
+  const splitAt = table.length;
+  if (value instanceof HashEntry)
+    return { kind: 'merge', redisKey, fields: value.packed, ttlMs: value.ttlMs, splitAt, line };
+  if (value instanceof PackedObject) return { kind: 'merge', redisKey, fields: value.packed, splitAt, line };
+  if (value === null) return { kind: 'delete', redisKey, fields: [], splitAt, line };
   if (!(value instanceof JsonObject)) throw notARow(table, line);
   const { fields, remove } = readFields(value, table);
-  return { table, key, kind: 'merge', fields: packRow(fields), remove, line };
+  return { kind: 'merge', redisKey, fields: packRow(fields), remove, splitAt, line };
 }
 
 /** Calls `visit` with each member of an object, its name decoded. */

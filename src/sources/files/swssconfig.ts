@@ -2,7 +2,7 @@
 import { type Json, JsonObject } from '../../support/json-value.js';
 import { LineError } from '../../support/line-error.js';
 import type { Input } from './input.js';
-import { eachMember, rowOfMember, rowToDelete } from './rows.js';
+import { eachMember, rowOfMember } from './rows.js';
 
 export function readSwssconfigItem(input: Input, item: Json, line: number): void {
   if (!(item instanceof JsonObject) || item.names.length !== 2 || item.get('OP') === undefined) {
@@ -13,10 +13,10 @@ export function readSwssconfigItem(input: Input, item: Json, line: number): void
   }
   const op = item.get('OP');
   if (op !== 'SET' && op !== 'DEL') throw new LineError(item.line, '"OP" must be "SET" or "DEL"');
-  const { rows } = input.section({ db: 'APPL_DB' });
+  const section = input.section({ db: 'APPL_DB' });
   eachMember(item, (redisKey, row, rowLine) => {
     if (redisKey === 'OP') return;
     if (op === 'SET' && row === null) throw new LineError(rowLine, 'a SET needs an object of fields');
-    rows.push(op === 'SET' ? rowOfMember(redisKey, '', row, rowLine) : rowToDelete(redisKey, '', rowLine));
+    section.rows.push(rowOfMember(section, redisKey, '', op === 'SET' ? row : null, rowLine));
   });
 }

@@ -1,7 +1,7 @@
 import test from 'ava';
 import fc from 'fast-check';
 import { changeOf } from '../../../dist/lib/model/change.js';
-import { joinKey } from '../../../dist/lib/model/key.js';
+import { rejoined } from '../../../dist/lib/sources/files/input.js';
 import { looksSame, sameRow, unpackRow } from '../../../dist/lib/model/row.js';
 import { fragment } from '../../../dist/lib/model/tuple/fragment.js';
 import { configFormat } from '../../../dist/lib/output/config.js';
@@ -11,8 +11,11 @@ import { anyRow, anyText, SEEDED } from '../../support/arbitraries.js';
 import { readText } from '../../support/files.js';
 
 async function rowsOf(text, options, separator = '|') {
-  const rows = (await readText(text, options)).sections.flatMap((section) => section.rows);
-  return rows.map(({ table, key, kind, fields }) => [joinKey(table, key, separator), kind, unpackRow(fields)]);
+  const { sections } = await readText(text, options);
+  const rows = sections.flatMap((section) =>
+    section.rows.map((row) => rejoined(row, section.separator, separator)),
+  );
+  return rows.map(({ redisKey, kind, fields }) => [redisKey, kind, unpackRow(fields)]);
 }
 
 const fieldsOf = async (text, options) => (await rowsOf(text, options))[0][2];

@@ -34,13 +34,12 @@ export async function recordedInput(
   for (const { ref, rows, partial, deleted, isUsed } of replay.stores) {
     if (!isUsed || !inScope(ref, scope)) continue;
     const into = input.section(ref).rows;
-    for (const table of deleted) into.push({ table, key: '', kind: 'delete', fields: [] });
-    for (const [table, fields] of rows)
-      into.push(
-        partial.has(table)
-          ? { table, key: '', kind: 'merge', fields, partial: true }
-          : { table, key: '', kind: 'replace', fields },
-      );
+    for (const redisKey of deleted)
+      into.push({ kind: 'delete', redisKey, fields: [], splitAt: redisKey.length });
+    for (const [redisKey, fields] of rows) {
+      const row = { kind: 'replace', redisKey, fields, splitAt: redisKey.length } as const;
+      into.push(partial.has(redisKey) ? { ...row, kind: 'merge', partial: true } : row);
+    }
   }
   return input;
 }

@@ -3,14 +3,14 @@ import { asStringChange, type Change, changeOf } from '../../../model/change.js'
 import { refLabel } from '../../../model/database-ref.js';
 import { applyEdit, type Edit } from '../../../model/edit.js';
 import { joinKey } from '../../../model/key.js';
-import { EMPTY_ROW, packRow, type Row } from '../../../model/row.js';
+import { EMPTY_ROW, packRow, type Row, unpackRow } from '../../../model/row.js';
 import type { Origin, SavedChange } from '../../../model/tuple/read.js';
 import { obtain } from '../../../support/collections.js';
 import { InputError } from '../../../support/errors.js';
 import { option } from '../../../support/option-names.js';
 import { HeldStore } from '../../../swss/held-store.js';
 import type { RowListener } from '../../../swss/source.js';
-import { editOf, rowOfChange, type Section } from '../input.js';
+import { rejoined, rowOfChange, type Section } from '../input.js';
 import { refOf } from '../origins.js';
 import type { Operation, Request, Restart, Timeline } from './operation.js';
 import { SAIREDIS_DATABASES } from './sairedis.js';
@@ -86,10 +86,10 @@ export class Replay {
   }
 
   /** Puts in the rows of a file that has no times. */
-  begin({ rows, others }: Section, { db, namespace, host }: Origin): ReplayedStore {
+  begin({ rows, others, separator }: Section, { db, namespace, host }: Origin): ReplayedStore {
     const store = this.#storeOf(db, namespace, host);
     store.isUsed = true;
-    for (const row of rows) store.apply(editOf(row, store.ref.separator));
+    for (const row of rows) store.apply(rejoined(row, separator, store.ref.separator));
     for (const [redisKey, other] of others) store.others.set(redisKey, other);
     return store;
   }
@@ -159,10 +159,13 @@ export class Replay {
     store.isUsed = true;
     const place = this.#place(saved);
     if (place === 'after') return undefined;
-    if (!saved.error) this.#write(store, editOf(rowOfChange(saved), store.ref.separator), place === 'within');
+    if (!saved.error) this.#write(store, rowOfChange(saved, store.ref.separator), place === 'within');
     if (place === 'before') return undefined;
-    const { prev, time, recordedTime, partial, error } = saved;
-    const row = saved.row?.length === 0 && !partial ? EMPTY_ROW : saved.row;
+    const { time, recordedTime, partial, error } = saved;
+    const [given, prev] = [saved.row, saved.prev].map((packed) =>
+      packed === undefined ? packed : unpackRow(packed),
+    );
+    const row = given?.length === 0 && !partial ? EMPTY_ROW : given;
     const cause = saved.cause ?? (time === undefined && row && !prev ? 'initial' : 'event');
     const { ref, table, key } = changeOf(store.ref, joinKey(saved.table, saved.key, store.ref.separator), row);
     const change = {
