@@ -277,7 +277,8 @@ const anyDamage = fc.option(fc.tuple(fc.constantFrom(...Object.keys(DAMAGES)), f
 test('damage costs only the damaged lines, which are noted and never misread', async (t) => {
   const lines = fc.array(fc.tuple(anyLine, anyDamage), { minLength: 1, maxLength: 8 });
   const property = fc.asyncProperty(lines, fc.integer({ min: 1, max: 300 }), async (given, chunkSize) => {
-    let [text, expected, first] = [recording('0 T:first|DEL'), [['T:first', []]], undefined];
+    const expected = [['T:first', []]];
+    let [text, first] = [recording('0 T:first|DEL'), undefined];
     for (const [{ text: body, read }, damage] of given) {
       const line = recording(`1 ${body}`);
       // What follows a cut line directly must start with a time, or no reader could tell.
