@@ -155,6 +155,20 @@ test('columns that do not fit go into bands, and a constant one is stated once',
   t.is(table(ports(2), { columns: 80 })[1], 'key|alias|description|index|mtu|speed');
 });
 
+test('a band leaves out rows that it has nothing of, but a row without fields is still shown', (t) => {
+  const rows = [
+    ...ports(2),
+    change(CONFIG, 'PORT|Ethernet2', { speed: '1' }),
+    change(CONFIG, 'PORT|Ethernet3', {}),
+  ];
+  t.deepEqual(
+    table(rows, { columns: 44 })
+      .slice(1)
+      .map((line) => line.split('|')[0]),
+    ['key', 'Ethernet0', 'Ethernet1', 'Ethernet3', 'key', 'Ethernet0', 'Ethernet1', 'Ethernet2'],
+  );
+});
+
 test("a long table's bands take turns", (t) => {
   const lines = table(ports(200), { columns: 46 });
   const found = [...lines.keys()].filter((i) => lines[i].startsWith('Ethernet120|'));
