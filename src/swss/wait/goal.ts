@@ -92,6 +92,11 @@ export class Goal {
     });
   }
 
+  get isMetByNothing(): boolean {
+    const empty = { tally: this.nothing, hasNamedRows: () => false };
+    return this.isMet(empty, empty, false);
+  }
+
   /** Whether one read of one row is proof enough, whatever the others hold. */
   isMetByOneRow({ tally }: Bound, sawDeletion: boolean): boolean {
     if (!this.#any || this.failOn.length > 0) return false;

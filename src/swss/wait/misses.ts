@@ -1,5 +1,5 @@
 import { inBackground, within } from '../../support/async.js';
-import { refuseWrongDatabase } from '../elsewhere.js';
+import { orNothing, refuseWrongDatabase } from '../elsewhere.js';
 import { explainMiss } from '../hints.js';
 import type { Notice } from '../source.js';
 import type { SubscriberStateTable } from '../subscriber-state-table.js';
@@ -23,11 +23,17 @@ export class Misses {
   /** May be called before any row is known to be missing, to save round trips. */
   begin(): void {
     const { databases, selection, feed } = this.#table;
-    const { stores } = feed;
+    const stores = feed.started
+      ? Promise.resolve(feed.stores)
+      : orNothing(databases.source.stores(databases.scope, () => {}));
     this.#refusal ??= inBackground(
-      Promise.all(stores.map((store) => refuseWrongDatabase(databases, store, selection))),
+      stores.then((all = []) =>
+        Promise.all(all.map((store) => refuseWrongDatabase(databases, store, selection))),
+      ),
     );
-    this.#hint ??= inBackground(explainMiss(databases, stores[0], selection));
+    this.#hint ??= inBackground(
+      stores.then(([first] = []) => first && explainMiss(databases, first, selection)),
+    );
   }
 
   /** Throws if the rows are only in another database, and none was named. */

@@ -66,7 +66,6 @@ async function reachWithHints(
     if (!judge.hasHadRows) await misses.refuseWrongDatabase();
     await misses.explain(lead());
   };
-  if (judge.apparentVerdict) misses.begin();
   let looking: Promise<void> | undefined;
   const verdict = await new Promise<Verdict | undefined>((resolve, reject) => {
     const onSynced = (): void => {
@@ -106,12 +105,12 @@ export async function waitFor(
   );
   try {
     signal?.throwIfAborted();
+    const misses = new Misses(table, notice);
+    if (goal.isMetByNothing) misses.begin();
     await Promise.race([table.ready(), aborted]);
     const judge = await judgeOf(table, goal);
     const verdicts = new Verdicts(table.feed, goal, judge, databases.source.hosts.length);
-    const reached = table.feed.started
-      ? reachWithHints(verdicts, judge, new Misses(table, notice), options)
-      : undefined;
+    const reached = table.feed.started ? reachWithHints(verdicts, judge, misses, options) : undefined;
     const verdict = await Promise.race([reached, aborted]);
     if (!verdict) databases.checkOpen();
     if (verdict === 'met' && table.missed)

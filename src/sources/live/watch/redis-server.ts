@@ -22,7 +22,9 @@ import type {
 
 const CHANNEL_START = '__keyspace@';
 /** A rescan makes up for dropped events, so they are not waited for long. */
-const MAX_LAG_MS = 1500;
+const MAX_LAG_MS = 1000;
+/** When reads queue for this long, a new event would wait as long behind them. */
+const SLOW_READ_MS = 400;
 
 function patternsOf({ ref, selector }: WatchedDatabase): string[] {
   return selector.eventPatterns.map((pattern) => `${CHANNEL_START}${ref.id}__:${pattern}`);
@@ -34,6 +36,7 @@ export class RedisServer implements WatchedServer {
   readonly #reader: Connection;
   readonly #subscriber: Subscriber;
   #isListening = true;
+  #lastReadMs = 0;
 
   private constructor(reader: Connection, subscriber: Subscriber) {
     this.#reader = reader;
@@ -53,7 +56,7 @@ export class RedisServer implements WatchedServer {
   }
 
   get readWindow(): number {
-    return readWindow(this.#reader);
+    return this.#lastReadMs > SLOW_READ_MS + 4 * this.#reader.roundTripMs ? 1 : readWindow(this.#reader);
   }
 
   get batchSize(): number {
@@ -118,7 +121,9 @@ export class RedisServer implements WatchedServer {
   async read(database: WatchedDatabase, keys: readonly string[]): Promise<Content[]> {
     const { ref, selector } = database;
     const keyspace = { connection: this.#reader, id: ref.id };
+    const sentAt = performance.now();
     const readings = await readRows(keyspace, keys);
+    this.#lastReadMs = performance.now() - sentAt;
     const contents: Content[] = readings.map(rowOf);
     for (let i = 0; i < keys.length; i++) {
       if (readings[i] !== OTHER_TYPE || !selector.namesExactly(keys[i])) continue;

@@ -25,6 +25,19 @@ const AFTER_BUSY_SAMPLE_MS = 3000;
  */
 type Phase = 'syncing' | 'following' | 'draining' | 'ended';
 
+type Pages = AsyncIterable<readonly string[]>;
+
+function startNow(pages: Pages): Pages {
+  const rest = pages[Symbol.asyncIterator]();
+  const first = inBackground(rest.next());
+  return (async function* () {
+    const { done, value } = await first;
+    if (done) return;
+    yield value;
+    yield* { [Symbol.asyncIterator]: () => rest };
+  })();
+}
+
 /** Where a session sends what it learns. */
 export interface SessionSink {
   readonly wakeup: ConditionVariable;
@@ -248,9 +261,9 @@ export class Session {
     const [mirror, { busy }] = [this.#mirror, this.#traffic];
     const givesWay = (): boolean => this.#phase === 'draining' || (paced && this.#toList.size > 0);
     let startedAt = this.#clock.now();
-    const listOne = async (database: MirroredDatabase): Promise<void> => {
+    const listOne = async (database: MirroredDatabase, pages: Pages): Promise<void> => {
       mirror.beginListing(database);
-      for await (const keys of this.#server.keys(database)) {
+      for await (const keys of pages) {
         this.#ended.signal.throwIfAborted();
         if (givesWay()) return;
         mirror.markListed(database, keys);
@@ -262,8 +275,11 @@ export class Session {
       }
       mirror.endListing(database);
     };
-    for (const database of databases.sort((a, b) => Number(busy.has(a)) - Number(busy.has(b))))
-      if (!givesWay()) await listOne(database);
+    databases.sort((a, b) => Number(busy.has(a)) - Number(busy.has(b)));
+    // Each first page is asked for now, so that many small databases take one round trip and not one each.
+    const begun = databases.map((database) => (paced ? undefined : startNow(this.#server.keys(database))));
+    for (const [i, database] of databases.entries())
+      if (!givesWay()) await listOne(database, begun[i] ?? this.#server.keys(database));
     if (givesWay()) return false;
     await (paced ? this.#queueRead() : this.#allRead());
     return true;

@@ -52,6 +52,7 @@ class World {
   #mirror = new Mirror([DATABASE], { initial: true, unchanged: false, raw: false }, this.#clock);
   #finder = new MomentFinder(this.#mirror);
   #isLooking = false;
+  #heldLane;
   #server;
   #session;
 
@@ -123,7 +124,12 @@ class World {
   }
 
   move(lane) {
-    this.#server.lanes[lane].shift()?.();
+    if (lane !== this.#heldLane) this.#server.lanes[lane].shift()?.();
+  }
+
+  /** One connection can be far slower than the other. */
+  hold(lane) {
+    this.#heldLane = lane;
   }
 
   tick() {
@@ -164,6 +170,7 @@ class World {
   }
 
   async runDry() {
+    this.hold(undefined);
     this.tick();
     await settle();
     for (let isBusy = true; isBusy; await settle()) {
@@ -191,6 +198,7 @@ const keepsTheRules = test.macro(async (t, otherSteps, leastMoments) => {
     stepOf(12, 'set', ...KEYS),
     stepOf(8, 'del', ...KEYS),
     stepOf(90, 'move', ...LANES),
+    stepOf(3, 'hold', 'subscriberDown', 'readerUp', 'none', 'none'),
     ...otherSteps,
   );
   const schedules = fc.sample(fc.array(step, { minLength: 150, maxLength: 150 }), {
