@@ -92,7 +92,6 @@ export class ChangeStream implements Feed {
       hasRoom: () => this.#urgent > 0 || this.#items.length < ROOM,
       changes: (changes) => {
         for (const change of changes) this.#items.push(change);
-        this.#wakeup.notifyAll();
       },
       notice: (message) =>
         this.#options.notice(

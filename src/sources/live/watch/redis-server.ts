@@ -21,6 +21,8 @@ import type {
 } from './watched-server.js';
 
 const CHANNEL_START = '__keyspace@';
+/** Nearly every event is this one, and comparing its bytes is quicker than decoding them. */
+const HSET = Buffer.from('hset').readUInt32BE();
 /** A rescan makes up for dropped events, so they are not waited for long. */
 const MAX_LAG_MS = 1000;
 /** When reads queue for this long, a new event would wait as long behind them. */
@@ -88,7 +90,11 @@ export class RedisServer implements WatchedServer {
       let id = 0;
       let at = CHANNEL_START.length;
       for (; channel[at] <= 0x39; at++) id = id * 10 + channel[at] - 0x30;
-      listener.event(id, fromBytesAt(channel, at + '__:'.length), event.toString('latin1'));
+      listener.event(
+        id,
+        fromBytesAt(channel, at + '__:'.length),
+        event.length === 4 && event.readUInt32BE() === HSET ? 'hset' : event.toString(),
+      );
     });
     const abilities = this.#subscriber.followKeyspace(databases.flatMap(patternsOf));
     const selected = databases.map(({ ref }) => this.#reader.select(ref.id));

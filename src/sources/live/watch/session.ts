@@ -195,6 +195,7 @@ export class Session {
           this.#ended.signal.throwIfAborted();
           underWay--;
           this.#sink.changes(mirror.apply(batch, contents));
+          this.#sink.wakeup.notifyAll();
         })
         .catch((error: unknown) => this.end(error));
     }
