@@ -64,7 +64,6 @@ export const waitVerb: Verb = {
       'Wait for a port to come up',
     ],
     ["swssctl wait VLAN_MEMBER 'Vlan10|*' --for 'count>=2'", 'Wait for two members of a VLAN'],
-    ['swssctl wait CONFIG_DB_INITIALIZED --for value=1', 'Wait for a string key'],
     ['swssctl wait VLAN Vlan99 --for gone', 'Wait for a row to be deleted'],
   ],
   run: wait,
