@@ -82,6 +82,10 @@ async function main(): Promise<number> {
   const stdout = new Writer(sink(1), () => stop.abort());
   const stderr = new Writer(sink(2));
   const notices = new Notices(stderr, asFlag);
+  process.on('uncaughtException', (error) => {
+    writeSync(2, `swssctl: ${describeBug(error, process.env, notices)}\n`);
+    process.exit(Exit.internal);
+  });
   let status = await runCommandLine(process.argv.slice(2), {
     stdout,
     stderr,
@@ -105,11 +109,6 @@ async function main(): Promise<number> {
   await notices.flushed();
   return interruptedStatus ?? status;
 }
-
-process.on('uncaughtException', (error) => {
-  writeSync(2, `swssctl: ${describeBug(error, process.env)}\n`);
-  process.exit(Exit.internal);
-});
 
 // All output has been taken by now, so nothing is cut, and no idle handle can keep the process alive.
 void main().then((status) => process.exit(status));
