@@ -131,7 +131,10 @@ export async function switches(bench) {
       const hosts = Array.from({ length: count }, (_, n) => ['--ssh', `leaf${n}`]).flat();
       return bench.timed(swssctl(...hosts, '-s', bench.server.socket, 'dump', 'PORT'), sshd.env);
     };
-    const [one, ten] = await inTurn(ROUNDS, [dumpOf(1), dumpOf(10)]);
+    const loginsOf = (count) => bench.timed(['sh', '-c', `${'ssh leaf1 true & '.repeat(count)}wait`], sshd.env);
+    const [one, ten, login, logins] = await inTurn(ROUNDS, [dumpOf(1), dumpOf(10), loginsOf(1), loginsOf(10)]);
+    report(`one ssh leaf1 true at ${ROUND_TRIP_MS} ms`, login);
+    report('ten of them at once', logins, `${times(logins, login)} one: all ends share this machine`);
     report(`one switch at ${ROUND_TRIP_MS} ms`, one);
     report(`ten switches at ${ROUND_TRIP_MS} ms`, ten, `${times(ten, one)} one switch; target at most 1.5x`);
   });

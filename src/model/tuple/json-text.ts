@@ -17,22 +17,30 @@ function valueJson(value: FieldValue): string {
   return typeof value === 'string' ? textJson(value) : `[${value.map(textJson).join(',')}]`;
 }
 
-// Rows of a table have the same names in the same order, so the last row's are kept ready.
+// Rows of a table have the same names in the same order, so the last row's are kept ready. Most values need only
+// quotes, and those are kept with the names: each piece that is joined costs more than its length does.
 const lastNames: FieldValue[] = [];
-const lastOpenings: string[] = [];
+const lastOpenings: { readonly text: string; readonly quoted: string; readonly betweenQuotes: string }[] = [];
 
 export function fieldsJson(row: DecodedRow): string {
   if (row.length === 0) return '{}';
   let json = '';
+  let inQuotes = false;
   for (let i = 0; i < row.length; i += 2) {
     const slot = i >> 1;
     if (lastNames[slot] !== row[i]) {
       lastNames[slot] = row[i];
-      lastOpenings[slot] = [i === 0 ? '{' : ',', nameJson(String(row[i])), ':'].join('');
+      const text = [i === 0 ? '{' : ',', nameJson(String(row[i])), ':'].join('');
+      lastOpenings[slot] = { text, quoted: [text, '"'].join(''), betweenQuotes: ['"', text, '"'].join('') };
     }
-    json += lastOpenings[slot] + valueJson(row[i + 1]);
+    const opening = lastOpenings[slot];
+    const value = row[i + 1];
+    const isBare = typeof value === 'string' && isPlain(value);
+    if (isBare) json = json + (inQuotes ? opening.betweenQuotes : opening.quoted) + value;
+    else json += (inQuotes ? '"' : '') + opening.text + valueJson(value);
+    inQuotes = isBare;
   }
-  return `${json}}`;
+  return json + (inQuotes ? '"}' : '}');
 }
 
 /** An object with one member to a line, as Python's json module indents it. */

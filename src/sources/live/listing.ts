@@ -5,6 +5,7 @@ import type { Selector } from '../../model/selector.js';
 import { inBackground } from '../../support/async.js';
 import { fromBytes } from '../../support/bytes.js';
 import { isFault } from '../../support/errors.js';
+import { SeenStrings } from '../../support/seen-strings.js';
 import { wrongType } from '../../swss/source.js';
 import type { Keyspace } from './redis/connection.js';
 import { OTHER_TYPE } from './redis/read-script.js';
@@ -24,8 +25,8 @@ export async function* selectedKeys(
 }
 
 async function* distinct(pages: AsyncIterable<string[]>): AsyncGenerator<string[]> {
-  const seen = new Set<string>();
-  for await (const page of pages) yield page.filter((key) => seen.size < seen.add(key).size);
+  const seen = new SeenStrings();
+  for await (const page of pages) yield seen.fresh(page);
 }
 
 /** Maps batches of keys through `read`, with as many reads under way as the link needs, in order. */

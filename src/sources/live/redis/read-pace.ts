@@ -2,7 +2,8 @@ import type { Connection } from './connection.js';
 
 /** Keys to a script. Redis sends a client 64 KB at a turn, so larger replies would queue behind later reads. */
 const MAX_BATCH = 250;
-const FIRST_BATCH = 128;
+/** Nearby, a few more scripts cost nothing, and this many of the widest rows still fit into one. */
+const FIRST_NEARBY_BATCH = 32;
 /** A batch aims at this share of the script's budget, so that few need a second script. */
 const BUDGET_SHARE = 0.8;
 
@@ -26,7 +27,8 @@ export class ReadPace {
   }
 
   get batchSize(): number {
-    return this.#batchSize ?? (this.#connection.isDistant ? MAX_BATCH : FIRST_BATCH);
+    const { isDistant, roundTripMs } = this.#connection;
+    return this.#batchSize ?? (isDistant || roundTripMs === Infinity ? MAX_BATCH : FIRST_NEARBY_BATCH);
   }
 
   get window(): number {
