@@ -125,15 +125,21 @@ test('a cluster node is refused, even for database 0', async (t) => {
     failsWith(t, await run(t, server, args), 3, /Redis Cluster node/);
 });
 
-/** Passes traffic on, but hangs up in place of the reply to the nth write. */
-async function losesReplyToWrite(t, server, nth) {
+/** Passes traffic on. Once a connection has sent a write, it gets `passed` more replies, and then a hang-up. */
+async function losesReplyToWrite(t, server, passed) {
   const path = join(server.folder, 'proxy.sock');
   const proxy = { path, writes: 0 };
   const listener = createServer((client) => {
     const upstream = connect(server.socket);
     for (const socket of [client, upstream]) socket.on('error', () => {});
-    client.on('data', (chunk) => (proxy.writes += chunk.includes('acl_check_cmd') ? 1 : 0)).pipe(upstream);
-    upstream.on('data', (chunk) => (proxy.writes >= nth ? client.destroy() : client.write(chunk)));
+    let [wrote, replies] = [false, 0];
+    client.pipe(upstream);
+    client.on('data', (chunk) => {
+      if (!chunk.includes('acl_check_cmd')) return;
+      wrote = true;
+      proxy.writes++;
+    });
+    upstream.on('data', (chunk) => (wrote && replies++ >= passed ? client.destroy() : client.write(chunk)));
   }).listen(path);
   await once(listener, 'listening');
   t.teardown(() => void listener.close());
@@ -142,7 +148,7 @@ async function losesReplyToWrite(t, server, nth) {
 
 test('a write whose reply is lost is not sent again, and its outcome is unknown', async (t) => {
   const server = await serverFor(t);
-  const proxy = await losesReplyToWrite(t, server, 1);
+  const proxy = await losesReplyToWrite(t, server, 0);
   failsWith(
     t,
     await run(t, server, ['-s', proxy.path, 'set', 'T', 'k', 'f=v']),
@@ -155,19 +161,20 @@ test('a write whose reply is lost is not sent again, and its outcome is unknown'
 
 test('a large load that fails says exactly what was written', async (t) => {
   const server = await serverFor(t);
-  const proxy = await losesReplyToWrite(t, server, 3);
+  const proxy = await losesReplyToWrite(t, server, 1);
   const input = Array.from(
-    { length: 12_000 },
+    { length: 60_000 },
     (_, n) => `{"table":"T","key":"${n}","op":"SET","fields":{"f":"v"}}\n`,
   ).join('');
   const { status, stderr } = await run(t, server, ['-s', proxy.path, 'load', '-'], { input });
   const counts =
-    /first ([\d,]+) of 12,000 changed rows were written, through 'T\|(\d+)'; the outcome is unknown for ([\d,]+) rows.*last ([\d,]+) were not/.exec(
+    /first ([\d,]+) of 60,000 changed rows were written, through 'T\|(\d+)'; the outcome is unknown for ([\d,]+) rows.*last ([\d,]+) were not/.exec(
       stderr,
     );
   const [written, lastKey, unknown, unwritten] = counts.slice(1).map((count) => Number(count.replace(',', '')));
   t.is(status, 3);
   t.is(lastKey, written - 1);
-  t.is(written + unknown + unwritten, 12_000);
-  t.is(await server.db().dbsize(), written + unknown);
+  t.is(written + unknown + unwritten, 60_000);
+  const stored = await server.db().dbsize();
+  t.true(stored > written && stored <= written + unknown, `${stored} rows; ${stderr}`);
 });
