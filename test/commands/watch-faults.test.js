@@ -165,6 +165,7 @@ const outlastsDenial = test.macro(async (t, rule, message, args = []) => {
   await server.addUser();
   const watch = await watching(t, server, ['--user', 'u', ...args]);
   await server.addUser(rule);
+  await server.db(6).hset('T|b', 'f', '2');
   await server.db().hset('T|a', 'f', 'new');
   await watch.sees(message);
   await server.addUser();
@@ -202,10 +203,13 @@ test('a keymiss event does not make it loop', async (t) => {
 
 /** Writes 200,000 times to 2,000 keys while the reader is away. */
 async function staysHarmless(t, server) {
-  await fill(server, 'T|', 200_000, { keys: 2000, value: 'x'.repeat(100) });
   const buffered = async () =>
     (await server.swssctlClients()).reduce((sum, line) => sum + Number(/omem=(\d+)/.exec(line)[1]), 0);
-  await until(async () => (await buffered()) < 1_000_000);
+  // In parts, so that a busy machine does not make the subscriber fall behind.
+  for (let part = 0; part < 10; part++) {
+    await fill(server, 'T|', 20_000, { keys: 2000, value: String(part).repeat(100) });
+    await until(async () => (await buffered()) < 1_000_000);
+  }
   await server.db().hset('T|last', 'f', 'finished');
   t.true((await buffered()) < 1_000_000);
 }
@@ -218,7 +222,7 @@ test.serial('a stalled pipe costs the server nothing, and gets the final state',
   watch.child.stdout.resume();
   await watch.sees('finished');
   await converges(t, watch, server);
-  t.true(watch.lines.length < 20_000);
+  t.true(watch.lines.length < 15_000);
   t.is(watch.stderr, '');
 });
 

@@ -2,8 +2,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import test from 'ava';
 import fc from 'fast-check';
-import { connect } from 'swssctl';
+import { connect, open } from 'swssctl';
 import { waitFor } from '../../dist/lib/swss/wait/wait-for.js';
+import { fileWith } from '../support/cli.js';
 import { linkTo } from '../support/link.js';
 import { fill, seed, serverFor } from '../support/server.js';
 
@@ -148,4 +149,10 @@ test('the result says what stood in the way, and a signal rejects', async (t) =>
     name: 'TimeoutError',
   });
   await t.throwsAsync(waitFor(database, 'T', {}), { name: 'InputError', message: /the option for/ });
+});
+
+test('saved rows are refused', async (t) => {
+  const saved = await open({ from: fileWith(t, { T: { a: { f: '1' } } }) });
+  t.teardown(() => saved.close());
+  await t.throwsAsync(waitFor(saved, 'T', { for: 'exists' }), { name: 'InputError', message: /never change/ });
 });

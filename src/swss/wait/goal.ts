@@ -1,5 +1,6 @@
 import { type Condition, parseCondition, parseFieldCondition, rowMeets } from '../../model/condition.js';
 import type { Row } from '../../model/row.js';
+import { obtain } from '../../support/collections.js';
 import { InputError } from '../../support/errors.js';
 import { option } from '../../support/option-names.js';
 
@@ -68,9 +69,7 @@ export class Goal {
     if (!row || !this.#where.every((condition) => rowMeets(row, condition))) return this.nothing;
     let digits = this.#conditions.every((condition) => rowMeets(row, condition)) ? '110' : '101';
     for (const condition of this.failOn) digits += rowMeets(row, condition) ? '1' : '0';
-    const tally = this.#tallies.get(digits) ?? Array.from(digits, Number);
-    this.#tallies.set(digits, tally);
-    return tally;
+    return obtain(this.#tallies, digits, () => Array.from(digits, Number));
   }
 
   /** The least and the most that a row with unknown fields can add. */

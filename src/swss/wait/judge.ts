@@ -1,4 +1,4 @@
-import { type Change, redisKeyOf } from '../../model/change.js';
+import { asStringChange, type Change, changeOf, redisKeyOf } from '../../model/change.js';
 import type { Condition } from '../../model/condition.js';
 import type { DatabaseRef } from '../../model/database-ref.js';
 import { fieldText } from '../../model/fields.js';
@@ -15,8 +15,9 @@ const MAX_WHOLE_ROW = 2 * 1000;
 export type Verdict = 'met' | Condition;
 
 interface JudgedRow {
-  /** With only the fields that the conditions name. */
-  readonly change: Change;
+  /** Only the fields that the conditions name. */
+  readonly row: Row;
+  readonly type: Change['type'];
   readonly tally: Tally;
 }
 
@@ -62,11 +63,12 @@ export class Judge {
     this.hasHadRows ||= row !== undefined;
     this.#named.count(change, tally[ROWS] - before[ROWS]);
     if (!row || tally === goal.nothing) return rows.delete(redisKey);
-    const kept = goal.fieldNames.flatMap((name) => {
+    const kept: string[] = [];
+    for (const name of goal.fieldNames) {
       const value = fieldText(row, name);
-      return value === undefined ? [] : [name, value];
-    });
-    rows.set(redisKey, { change: { ...change, row: kept, prev: undefined }, tally });
+      if (value !== undefined) kept.push(name, value);
+    }
+    rows.set(redisKey, { row: kept, type: change.type, tally });
     return false;
   }
 
@@ -135,7 +137,14 @@ export class Judge {
   /** The rows that meet `failure`, or without one, that stand in the way. If there are none, all rows. */
   culprits(failure: Condition | undefined): Change[] {
     const place = failure ? FAILING + this.#goal.failOn.indexOf(failure) : NOT_MEETING;
-    const all = [...this.#rows.values()].flatMap((rows) => [...rows.values()]);
-    return (this.#tally[place] > 0 ? all.filter(({ tally }) => tally[place]) : all).map(({ change }) => change);
+    const culprits: Change[] = [];
+    for (const [ref, rows] of this.#rows) {
+      for (const [redisKey, { row, type, tally }] of rows) {
+        if (this.#tally[place] > 0 && !tally[place]) continue;
+        const change = changeOf(ref, redisKey, row);
+        culprits.push(type ? asStringChange(change) : change);
+      }
+    }
+    return culprits;
   }
 }

@@ -11,8 +11,8 @@ const TICK_MS = 100;
 const POURING_BYTES = 32 * 1024;
 const BEHIND_MS = 200;
 const MAX_BUFFERED_BYTES = 32 * 1024 * 1024;
-/** A link that carries this much while we lag is no narrow one, and will soon recover. It gets twice the time. */
-const WIDE_LINK_BYTES = 2 * 1024 * 1024;
+/** A link that carries this much during one lag is likely to recover, so it gets three times as long. */
+const WIDE_LINK_BYTES = 1024 * 1024;
 /** Where the server does not tell what it holds, this keeps the fastest writer under twice that. */
 const BLIND_LAG_MS = 750;
 /** What Redis wraps around each message. */
@@ -106,7 +106,7 @@ export class Subscriber {
 
   #tick(): void {
     const lagMs = this.#lagMs;
-    const maxLagMs = this.#options.maxLagMs * (this.#bytes > WIDE_LINK_BYTES ? 2 : 1);
+    const maxLagMs = this.#options.maxLagMs * (this.#bytes > WIDE_LINK_BYTES ? 3 : 1);
     if (lagMs > (this.#inspection === 'denied' ? BLIND_LAG_MS : maxLagMs)) this.#hangUp();
     else if (lagMs > 0 && this.#inspection === 'possible') void inBackground(this.#inspect());
     if (this.#bytes > POURING_BYTES) return this.#ping();
