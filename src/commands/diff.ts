@@ -62,9 +62,7 @@ async function pairsOf(
   if (args.length === 0 || hosts.length > 1 || (args.length === 2 && flags.from))
     throw new InputError('diff needs two sides: two files, a file and one switch, or two --ssh and no file');
   const { pairFiles } = await import('../sources/compare.js');
-  const showProgress = fileProgress(call);
-  let bytes = 0;
-  const onBytes = (count: number): void => showProgress((bytes += count));
+  const onBytes = fileProgress(call);
   return pairFiles(databases, args, { separator: flags.separator, stdin, signal: interrupt, onBytes }, leftOut);
 }
 
@@ -72,7 +70,16 @@ async function diff(call: Call): Promise<number> {
   const { args, flags, notices, interrupt } = call;
   const format = chooseFormat(call, [...CHANGE_FORMATS, 'patch']);
   const { table: tables, match, exclude, field: fields, ignoreField: ignoreFields, raw } = flags;
-  const options = { tables, match, exclude, fields, ignoreFields, raw, signal: interrupt };
+  const options = {
+    tables,
+    match,
+    exclude,
+    fields,
+    ignoreFields,
+    raw,
+    signal: interrupt,
+    usesUpA: format !== 'patch',
+  };
 
   return wholeOrFragment(call, format === 'patch' ? 'jsonl' : format, async () => {
     const databases = await openDatabases(call);

@@ -42,10 +42,12 @@ async function openOptions({ flags, env, interrupt }: Call): Promise<OpenOptions
 
 /** Shows how far the reading of files has come. */
 export function fileProgress({ notices }: Pick<Call, 'notices'>): Surroundings['onProgress'] {
-  return (bytes) =>
-    bytes === undefined
-      ? notices.endProgress()
-      : notices.progress(() => `read ${grouped(Math.round(bytes / 1e6))} MB`);
+  let bytes = 0;
+  return (count) => {
+    if (count === undefined) return notices.endProgress();
+    bytes += count;
+    notices.progress(() => `read ${grouped(Math.round(bytes / 1e6))} MB`);
+  };
 }
 
 /** The databases that the global flags name. No server is reached yet, and they close with the command. */

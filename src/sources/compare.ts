@@ -117,7 +117,6 @@ export async function pairFiles(
   const pairs = [...stores]
     .filter(({ ref }) => !broken.has(refLabel({ ...ref, host: undefined })))
     .map((store) => ({
-      isSpare: true,
       a: a.get(store) ?? new HeldStore(store.ref),
       b: b ? (b.get(store) ?? new HeldStore(store.ref)) : store,
     }));

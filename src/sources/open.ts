@@ -27,7 +27,7 @@ export interface Surroundings {
   readonly notice: Notice;
   readonly prompts: Prompts;
   readonly stdin: () => AsyncIterable<Uint8Array>;
-  /** Hears how many bytes of files have been read so far, and undefined before rows are handed out. */
+  /** Hears the size of each part of a file that has been read, and undefined before rows are handed out. */
   readonly onProgress: (bytes: number | undefined) => void;
 }
 

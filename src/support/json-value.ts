@@ -18,6 +18,23 @@ export class PackedObject {
   }
 }
 
+/** For more names than this, sorting their hashes takes far less time and memory than a Set of them. */
+const MANY_NAMES = 10_000;
+
+function shareHash(names: readonly string[]): boolean {
+  const hashes = new Float64Array(names.length).map((_, n) => {
+    const name = names[n];
+    let high = 0;
+    let low = 0;
+    for (let i = 0; i < name.length; i++) {
+      high = Math.imul(high ^ name.charCodeAt(i), 0x01000193);
+      low = Math.imul(low + name.charCodeAt(i), 0x5bd1e995);
+    }
+    return high * 2 ** 20 + (low >>> 12);
+  });
+  return hashes.sort().some((hash, i) => hash === hashes[i + 1]);
+}
+
 export class JsonObject {
   readonly names: string[] = [];
   readonly values: Json[] = [];
@@ -51,9 +68,8 @@ export class JsonObject {
 
   get hasRepeats(): boolean {
     const { names } = this;
-    return names.length < 12
-      ? names.some((name, i) => names.indexOf(name) < i)
-      : new Set(names).size < names.length;
+    if (names.length < 12) return names.some((name, i) => names.indexOf(name) < i);
+    return (names.length < MANY_NAMES || shareHash(names)) && new Set(names).size < names.length;
   }
 
   /** Keeps the last value of each name. `onConflict` hears of a name that had another value before. */

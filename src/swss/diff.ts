@@ -1,9 +1,8 @@
 import { asStringChange, type Change, changeOf, redisKeyOf } from '../model/change.js';
-import { type DatabaseRef, refLabel } from '../model/database-ref.js';
+import { refLabel } from '../model/database-ref.js';
 import { applyEdit } from '../model/edit.js';
 import { type FieldChoice, FieldFilter } from '../model/field-filter.js';
 import { withoutListMark } from '../model/fields.js';
-import { splitKey } from '../model/key.js';
 import {
   EMPTY_ROW,
   keepFields,
@@ -22,7 +21,6 @@ import { groupBy } from '../support/collections.js';
 import { InputError } from '../support/errors.js';
 import { escapeGlob } from '../support/glob.js';
 import type { Databases } from './databases.js';
-import { hasRows } from './elsewhere.js';
 import { HeldStore } from './held-store.js';
 import type { Store } from './source.js';
 
@@ -32,29 +30,21 @@ export interface DiffOptions extends FieldChoice, Pick<Selection, 'match' | 'exc
   /** Count the placeholder `NULL` as a field. */
   readonly raw?: boolean;
   readonly signal?: AbortSignal;
+  /** @internal A is not read again, so the rows that it holds may be used up. */
+  readonly usesUpA?: boolean;
 }
 
 /** @internal One database on both sides. */
 export interface Pair {
   readonly a: Store;
   readonly b: Store;
-  /** A was read only to be compared, so its rows may be used up. */
-  readonly isSpare?: boolean;
-}
-
-/** @internal A table that has changes, and whether each side has any row of it, selected or not. */
-export interface ChangedTable {
-  readonly ref: DatabaseRef;
-  readonly table: string;
-  readonly inA: boolean;
-  readonly inB: boolean;
 }
 
 /** @internal */
 export interface Difference {
   /** In no order. They carry A's `ref`, since that is where they apply. */
   readonly changes: Change[];
-  readonly tables: ChangedTable[];
+
   /** Whether either side has a selected row. */
   readonly foundAny: boolean;
 }
@@ -99,14 +89,14 @@ async function heldRows(store: Store, selector: Selector, signal: AbortSignal | 
 }
 
 /** @internal The changes that turn the rows of A into those of B. Only A is held in memory. */
-export async function differences({ a, b, isSpare }: Pair, options: DiffOptions): Promise<Difference> {
+export async function differences({ a, b }: Pair, options: DiffOptions): Promise<Difference> {
   const { ref } = a;
   const { tables, match, exclude, raw = false, signal } = options;
   const selector = new Selector({ tables, match, exclude }, ref.separator);
   const filter = new FieldFilter(options);
   const left = await heldRows(a, selector, signal);
-  const unmatched = isSpare || left !== a ? left.rows : new Map(left.rows);
-  const [tablesOfA, tablesOfB] = [new Set<string>(), new Set<string>()];
+  const unmatched = options.usesUpA || left !== a ? left.rows : new Map(left.rows);
+  let foundAny = false;
   const changes: Change[] = [];
   const add = (
     redisKey: string,
@@ -120,9 +110,7 @@ export async function differences({ a, b, isSpare }: Pair, options: DiffOptions)
   };
   const passesOver = (redisKey: string, row: PackedRow): boolean => {
     if (unmatched.get(redisKey) !== row) return false;
-    const { table } = splitKey(redisKey, ref.separator);
-    tablesOfA.add(table);
-    tablesOfB.add(table);
+    foundAny = true;
     return unmatched.delete(redisKey);
   };
   const compare = async (listed: Selector): Promise<void> => {
@@ -134,10 +122,9 @@ export async function differences({ a, b, isSpare }: Pair, options: DiffOptions)
         const packed = unmatched.get(redisKey);
         const prev = packed !== undefined && unpackRow(packed);
         unmatched.delete(redisKey);
-        tablesOfB.add(change.table);
+        foundAny = true;
         if (!prev) add(redisKey, row, undefined, change);
         else {
-          tablesOfA.add(change.table);
           const absent = left.partial.get(redisKey);
           const lacks = partial && ((b instanceof HeldStore && b.partial.get(redisKey)) || []);
           const next = updatedRow({ row: prev, absent }, { row, absent: lacks }, filter, raw);
@@ -152,17 +139,11 @@ export async function differences({ a, b, isSpare }: Pair, options: DiffOptions)
   if (strings.length > 0) await compare(new Selector({ match: strings.map(escapeGlob) }, b.ref.separator));
   for (const [redisKey, row] of unmatched) {
     if (!selector.matches(redisKey)) continue;
-    tablesOfA.add(splitKey(redisKey, ref.separator).table);
+    foundAny = true;
     add(redisKey, undefined, unpackRow(row), { type: left.strings.has(redisKey) ? 'string' : undefined });
   }
 
-  const changed: ChangedTable[] = [];
-  for (const table of new Set(changes.map((change) => change.table))) {
-    const has = async (store: Store, seen: Set<string>): Promise<boolean> =>
-      seen.has(table) || (match !== undefined && hasRows(store, { tables: [escapeGlob(table)] }));
-    changed.push({ ref, table, inA: await has(a, tablesOfA), inB: await has(b, tablesOfB) });
-  }
-  return { changes, tables: changed, foundAny: tablesOfA.size + tablesOfB.size > 0 };
+  return { changes, foundAny };
 }
 
 /** @internal One database goes with one. Among several, they go by name, and one that a side lacks is empty there. */

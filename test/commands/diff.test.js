@@ -2,8 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import test from 'ava';
 import fc from 'fast-check';
-import { open } from 'swssctl';
-import { diff as diffOf, differences } from '../../dist/lib/swss/diff.js';
+import { diff as diffOf, open } from 'swssctl';
 import { SEEDED } from '../support/arbitraries.js';
 import { failsWith, fileWith, folderFor, run, shell } from '../support/cli.js';
 import { bundleWith, redisDump } from '../support/files.js';
@@ -185,21 +184,15 @@ test('the library compares any two sources, and leaves them as they were', async
   t.deepEqual(await diffOf(saved, saved), []);
 });
 
-test('each changed table says which sides have a row of it, selected or not', async (t) => {
-  const storeOf = async (config) => (await (await open({ from: fileWith(t, config) })).stores())[0];
-  const pair = {
-    a: await storeOf({ OLD: { k: {} }, BOTH: { other: {} } }),
-    b: await storeOf({ NEW: { k: {} }, BOTH: { k: {} } }),
-  };
-  const { tables } = await differences(pair, { match: ['*|k'] });
-  t.deepEqual(
-    tables.map(({ table, inA, inB }) => [table, inA, inB]),
-    [
-      ['NEW', false, true],
-      ['BOTH', true, true],
-      ['OLD', true, false],
-    ],
+test('a patch adds to a table whose other rows are the same on both sides', async (t) => {
+  const { stdout } = await diffFiles(
+    t,
+    { T: { same: {} } },
+    { T: { same: {}, new: { f: '1' } } },
+    '-o',
+    'patch',
   );
+  t.deepEqual(JSON.parse(stdout), [{ op: 'add', path: '/T/new', value: { f: '1' } }]);
 });
 
 test('two switches are compared', async (t) => {

@@ -68,6 +68,7 @@ export async function readContents(
       };
       if (first.length === 0) {
         checkKnown(db);
+        if (input.sections.length === 0) options.notice(`${input.name} is empty`);
         if (!input.hasWholeKeys) noteSkipped(input, options.notice);
         contents.documents.push({ input, origin });
         continue;

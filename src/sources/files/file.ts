@@ -137,7 +137,7 @@ async function* without(count: number, chunks: Chunks): Chunks {
 
 /** Undefined while more is needed to tell. A recording may begin in the middle of a long line. */
 function kindOf(head: string): Opened['kind'] | undefined {
-  if (head.startsWith('ustar', 257)) return 'archive';
+  if (/^ustar *\0/.test(head.slice(257, 265))) return 'archive';
   if (RECORDED_LINE.test(head)) return 'recording';
   return /^\s*[[{].*\r?\n|\S.*\r?\n.*\r?\n/y.test(head) || head.length >= 2 * MIB ? 'json' : undefined;
 }

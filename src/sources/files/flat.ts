@@ -1,8 +1,9 @@
 // Rows under whole Redis keys: SONiC's flat test fixtures, {"TABLE|key": {field: value}}, and redis-dumps.
 import { type Json, JsonObject, PackedObject } from '../../support/json-value.js';
+import { LineError } from '../../support/line-error.js';
 import type { Input } from './input.js';
 import { looksLikeEntry, otherKeyOf } from './redis-dump.js';
-import { eachMember, HashEntry, isBytes, rowOfMember } from './rows.js';
+import { eachMember, HashEntry, isBytes, quotedName, rowOfMember } from './rows.js';
 
 export interface ShapeHints {
   readonly separator?: string;
@@ -52,6 +53,12 @@ export function readWholeKeys(input: Input, root: JsonObject): void {
     looksLikeEntry(value) &&
     (input.format === 'redis-dump' || value.names.length > 2 || typeof value.get('value') !== 'string');
   eachMember(root, (redisKey, value, line) => {
+    const inner = input.format === 'redis-dump' && value instanceof JsonObject && value.get('value');
+    if (inner && isObject(inner) && !isBytes(inner) && !looksLikeEntry(value))
+      throw new LineError(
+        line,
+        `${quotedName(redisKey)} needs a Redis "type" beside its "value", such as "hash"`,
+      );
     if (value instanceof PackedObject || value === null || (value instanceof JsonObject && !isEntry(value))) {
       rows.push(rowOfMember(section, redisKey, '', value, line));
       return;

@@ -39,7 +39,7 @@ export class SavedSource implements Source {
   /** `scope` also says which database a file belongs to, if the file does not. */
   constructor(paths: readonly string[], scope: Scope, options: SavedSourceOptions) {
     const { signal, onProgress } = options;
-    let bytes = 0;
+
     this.#paths = paths;
     this.#name = paths.length > 1 ? 'the input' : paths[0] === '-' ? 'standard input' : paths[0];
     this.#scope = scope;
@@ -47,7 +47,7 @@ export class SavedSource implements Source {
     this.#options = {
       ...options,
       signal: signal ? AbortSignal.any([signal, this.#closing.signal]) : this.#closing.signal,
-      onBytes: (count) => onProgress?.((bytes += count)),
+      onBytes: onProgress,
     };
     this.spansDatabases = scope.databases === undefined;
   }

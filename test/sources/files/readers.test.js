@@ -153,6 +153,18 @@ const refuses = test.macro((t, text, message) =>
 );
 
 test('a trailing comma is refused', refuses, '{"T":{\n"k":{"a":"1",}}}', /line 2: invalid JSON/);
+test(
+  'a name repeated among very many is refused',
+  refuses,
+  `{${Array.from({ length: 20_000 }, (_, n) => `"T|${n % 19_999}":{"f":${n}}`)}}`,
+  /'T\|0' is also/,
+);
+test(
+  'an entry without its type is refused',
+  refuses,
+  '{"T|a":{"type":"hash","value":{}},"T|b":{"value":{"f":"1"}}}',
+  /needs a Redis "type"/,
+);
 test('a comment is refused', refuses, '{\n// x\n"T":{}}', /line 2: .*comments/);
 test(
   'a name repeated with another value is refused',

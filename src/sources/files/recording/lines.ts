@@ -95,7 +95,8 @@ export class RecordingReader {
   /** The writer ends every line, so the last value of one that is not ended may be cut. */
   #readUnfinished(line: string): void {
     const text = line.slice(STAMP_LENGTH);
-    if (line.trim() !== '' && !isAside(text) && !isQuery(text)) this.#countDamaged();
+    const changesNothing = findStamp(line, 1) === Infinity && (isAside(text) || isQuery(text));
+    if (line.trim() !== '' && !changesNothing) this.#countDamaged();
   }
 
   #countDamaged(): void {

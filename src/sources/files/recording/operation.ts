@@ -6,6 +6,7 @@ import type { Timed } from './stamp.js';
 /** What one recorded line asks of one row. */
 export interface Request {
   readonly db: string;
+  /** A string of its own, and no slice of the input. */
   readonly redisKey: string;
   /** `merge` holds only the fields that were sent. */
   readonly kind: 'merge' | 'replace' | 'delete';

@@ -8,6 +8,7 @@ import type { Origin, SavedChange } from '../../../model/tuple/read.js';
 import { obtain } from '../../../support/collections.js';
 import { InputError } from '../../../support/errors.js';
 import { option } from '../../../support/option-names.js';
+import { grouped } from '../../../support/wording.js';
 import { HeldStore } from '../../../swss/held-store.js';
 import type { RowListener } from '../../../swss/source.js';
 import { rejoined, rowOfChange, type Section } from '../input.js';
@@ -16,6 +17,8 @@ import type { Operation, Request, Restart, Timeline } from './operation.js';
 import { SAIREDIS_DATABASES } from './sairedis.js';
 import { microsOf, type Timed, type Window } from './stamp.js';
 import { SWSS_DATABASES } from './swss.js';
+
+const MAX_KEYS = 5_000_000;
 
 /** A database as the replay has it so far. */
 export class ReplayedStore extends HeldStore {
@@ -27,11 +30,6 @@ export class ReplayedStore extends HeldStore {
   sawStart = false;
   /** Whether the input has any row of it. */
   isUsed = false;
-}
-
-/** A part of a string keeps the whole in memory, and a key is held for long. */
-function detached(text: string): string {
-  return ` ${text}`.slice(1);
 }
 
 function rowAfter(prev: Row | undefined, { kind, redisKey, fields }: Request): Row | undefined {
@@ -119,6 +117,8 @@ export class Replay {
 
   #write(store: ReplayedStore, edit: Edit, isWithin: boolean): void {
     store.apply(edit);
+    if (store.rows.size + store.deleted.size > MAX_KEYS)
+      throw new InputError(`the input has over the limit of ${grouped(MAX_KEYS)} keys in ${store.ref.db}`);
     this.listener?.learn(store.ref, edit.redisKey, () => store.rowAt(edit.redisKey));
     if (edit.kind === 'delete') store.deleted.add(edit.redisKey);
     else if (store.deleted.size > 0) store.deleted.delete(edit.redisKey);
@@ -137,7 +137,7 @@ export class Replay {
     if (place === 'after') return undefined;
     operation.undoes?.undo?.();
 
-    const redisKey = detached(request.redisKey);
+    const { redisKey } = request;
     const prev = store.rowAt(redisKey);
     const wasPartial = prev && store.partial.has(redisKey) ? true : undefined;
     // The ASIC makes its ports and queues itself, so a recording never has their first attributes.

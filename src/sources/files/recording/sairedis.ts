@@ -27,7 +27,7 @@ export function parseSairedis(text: string): Request[] | undefined {
   const requests: Request[] = [];
   let fields: string[] = [];
   const begin = (key: string): void =>
-    void requests.push({ db: 'ASIC_DB', redisKey: `${ASIC_TABLE}:${key}`, kind, fields: (fields = []) });
+    void requests.push({ db: 'ASIC_DB', redisKey: [ASIC_TABLE, key].join(':'), kind, fields: (fields = []) });
   if (isBulk ? parts[2] !== '' : !parts[1].includes(':')) return undefined;
   if (!isBulk) begin(parts[1]);
   for (let i = 2; i < parts.length; i++) {

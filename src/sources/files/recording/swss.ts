@@ -38,7 +38,8 @@ export function parseSwss(text: string): Request | undefined {
     else if (fields.length > 0) fields[fields.length - 1] += `|${part}`;
     else return undefined;
   }
-  const redisKey = text.slice(0, OP.lastIndex - 4);
+  // A copy: the key is held for long, and a slice would keep the whole chunk in memory.
+  const redisKey = ` ${text.slice(0, OP.lastIndex - 4)}`.slice(1);
   const isProduced = text[TABLE.lastIndex - 1] === ':';
   const db = isProduced ? 'APPL_DB' : (DATABASE_OF.get(text.slice(0, TABLE.lastIndex - 1)) ?? 'CONFIG_DB');
   // A producer sends some fields, but a subscriber to keyspace events reads the whole row.
