@@ -53,7 +53,7 @@ function repeat(ms, write) {
 export async function watchTrips(bench) {
   await bench.empty();
   await seed(bench.server, { 'PORT|Ethernet0': { oper: 'up' }, 'PORT|Ethernet4': { oper: 'up' } });
-  const roundTripMs = 100;
+  const roundTripMs = 200;
   for (const line of [
     'wait PORT Ethernet0 --for oper=up',
     'wait PORT --for oper=up',

@@ -1,7 +1,7 @@
 import type { Change } from '../../model/change.js';
 import type { Selection } from '../../model/selector.js';
 import { toTuple, type Tuple } from '../../model/tuple/tuple.js';
-import { InputError, reworded } from '../../support/errors.js';
+import { InputError, reworded, ServerError } from '../../support/errors.js';
 import { option, spellOptions } from '../../support/option-names.js';
 import type { Databases } from '../databases.js';
 import { type AbsentRow, NamedRows } from '../named-rows.js';
@@ -99,6 +99,8 @@ export async function waitFor(
   const notice = onNotice ? (text: string) => onNotice(spellOptions(text)) : databases.notice;
   const table = new SubscriberStateTable(databases, tables, { keys, onNotice, rescans: true, raw: true });
   const timer = timeout ? setTimeout(() => table.close(), timeout) : undefined;
+  // A switch that is down is retried for ever, which a single check must not wait for.
+  const lookout = timeout === 0 ? setInterval(() => table.feed.missedSome && table.close(), 100) : undefined;
   const done = new AbortController();
   const aborted = new Promise<never>((_, reject) =>
     signal?.addEventListener('abort', () => reject(signal.reason), { signal: done.signal }),
@@ -113,6 +115,11 @@ export async function waitFor(
     const reached = table.feed.started ? reachWithHints(verdicts, judge, misses, options) : undefined;
     const verdict = await Promise.race([reached, aborted]);
     if (!verdict) databases.checkOpen();
+    if (!verdict && timeout === 0 && table.feed.missedSome)
+      throw new ServerError(
+        'unreachable',
+        'a switch could not be reached, so the conditions cannot be checked',
+      );
     if (verdict === 'met' && table.missed)
       throw reworded(
         table.missed,
@@ -135,6 +142,7 @@ export async function waitFor(
   } finally {
     done.abort();
     clearTimeout(timer);
+    clearInterval(lookout);
     table.close();
   }
 }

@@ -5,8 +5,8 @@ import { unlessDenied } from './failures.js';
 import { fromScriptData, toScriptData } from './script-data.js';
 
 /** These keep the script near 10 ms. Past any of them it gives up. */
-export const MAX_SNAPSHOT_KEYS = 5000;
-const MAX_SCANNED_KEYS = 12_000;
+export const MAX_SNAPSHOT_KEYS = 4000;
+const MAX_SCANNED_KEYS = 10_000;
 const MAX_BYTES = 1_000_000;
 
 const SNAPSHOT_SCRIPT = `

@@ -6,7 +6,7 @@ import type { Instance } from './instance.js';
 
 const FLUSH_CHANNEL = '__redis__:invalidate';
 const HEARTBEAT_MS = 1000;
-/** While messages pour in, a PING is kept under way: its reply shows how far behind we are. */
+/** While messages pour in, a PING goes out this often: the oldest without a reply shows how far behind we are. */
 const TICK_MS = 100;
 const POURING_BYTES = 32 * 1024;
 const BEHIND_MS = 200;
@@ -49,29 +49,61 @@ export interface Abilities {
   readonly tracking: boolean;
 }
 
+/** What must be asked before subscribing, after which the server answers little. */
+interface ClientFacts {
+  readonly id: number | undefined;
+  readonly canTrack: boolean;
+}
+
+async function askClientFacts(connection: Connection): Promise<ClientFacts> {
+  // TRACKINGINFO came with 6.2, and tracking could crash the servers before it.
+  const [id, tracking] = await Promise.all([
+    unlessDenied(connection.call<number>('CLIENT', 'ID')),
+    unlessDenied(connection.call('CLIENT', 'TRACKINGINFO')),
+  ]);
+  return { id, canTrack: tracking !== undefined };
+}
+
+/** When a PING was sent, and what had come by then. */
+interface Ping {
+  readonly sentAt: number;
+  readonly bytes: number;
+  readonly messages: number;
+}
+
 /** A connection for subscribing. It is always read, and hangs up on a silent peer or when far behind. */
 export class Subscriber {
   readonly connection: Connection;
   readonly #options: SubscriberOptions;
-  readonly #id: Promise<number | undefined>;
+  readonly #facts: ClientFacts;
   readonly #heartbeat: NodeJS.Timeout;
   #ticker: NodeJS.Timeout | undefined;
-  /** The PING under way, and what has come since the last one was sent. */
-  #pingSentAt: number | undefined;
+  /** All that has come, and how much of it before the last PING. */
   #bytes = 0;
   #messages = 0;
+  #bytesAtLastPing = 0;
+  readonly #unanswered: Ping[] = [];
   #inspection: 'possible' | 'under way' | 'denied' = 'possible';
 
-  private constructor(connection: Connection, options: SubscriberOptions) {
+  private constructor(connection: Connection, facts: ClientFacts, options: SubscriberOptions) {
     this.connection = connection;
     this.#options = options;
-    this.#id = inBackground(unlessDenied(connection.call<number>('CLIENT', 'ID')));
+    this.#facts = facts;
     this.#heartbeat = setInterval(() => this.#ping(), HEARTBEAT_MS).unref();
     subscribers.add(this);
   }
 
   static async open(instance: Instance, options: SubscriberOptions): Promise<Subscriber> {
-    return new Subscriber(await Connection.open(instance, 'subscriber', options.signal), options);
+    let facts!: Promise<ClientFacts>;
+    const connection = await Connection.open(instance, 'subscriber', options.signal, {
+      onSent: (greeted) => (facts = inBackground(askClientFacts(greeted))),
+    });
+    try {
+      return new Subscriber(connection, await facts, options);
+    } catch (error) {
+      connection.close();
+      throw error;
+    }
   }
 
   /** `pattern` is absent for a plain subscription, and `message` is null for the flush signal. */
@@ -79,7 +111,7 @@ export class Subscriber {
     this.connection.onMessage((channel, message, pattern) => {
       this.#messages++;
       this.#bytes += channel.length + (message?.length ?? 0) + FRAME_BYTES;
-      if (!this.#ticker && this.#bytes > POURING_BYTES) {
+      if (!this.#ticker && this.#isPouring) {
         this.#ticker = setInterval(() => this.#tick(), TICK_MS).unref();
         this.#ping();
       }
@@ -87,17 +119,21 @@ export class Subscriber {
     });
   }
 
-  #ping(): void {
-    if (this.#pingSentAt !== undefined) return;
-    this.#pingSentAt = performance.now();
-    this.#bytes = this.#messages = 0;
-    void inBackground(this.connection.call('PING').finally(() => (this.#pingSentAt = undefined)));
+  get #isPouring(): boolean {
+    return this.#bytes - this.#bytesAtLastPing > POURING_BYTES;
   }
 
-  /** A reply that is late with no messages before it shows a slow server, which dropping cannot help. */
+  #ping(): void {
+    this.#unanswered.push({ sentAt: performance.now(), bytes: this.#bytes, messages: this.#messages });
+    this.#bytesAtLastPing = this.#bytes;
+    void inBackground(this.connection.call('PING').finally(() => this.#unanswered.shift()));
+  }
+
+  /** A reply that is late with no messages before it shows a slow server, which hanging up cannot help. */
   get #lagMs(): number {
-    if (this.#pingSentAt === undefined || this.#bytes <= POURING_BYTES) return 0;
-    return performance.now() - this.#pingSentAt - this.connection.roundTripMs;
+    const ping = this.#unanswered.at(0);
+    if (!ping || this.#bytes - ping.bytes <= POURING_BYTES) return 0;
+    return performance.now() - ping.sentAt - this.connection.roundTripMs;
   }
 
   get isBehind(): boolean {
@@ -105,27 +141,33 @@ export class Subscriber {
   }
 
   #tick(): void {
-    const lagMs = this.#lagMs;
-    const maxLagMs = this.#options.maxLagMs * (this.#bytes > WIDE_LINK_BYTES ? 3 : 1);
-    if (lagMs > (this.#inspection === 'denied' ? BLIND_LAG_MS : maxLagMs)) this.#hangUp();
-    else if (lagMs > 0 && this.#inspection === 'possible') void inBackground(this.#inspect());
-    if (this.#bytes > POURING_BYTES) return this.#ping();
-    clearInterval(this.#ticker);
-    this.#ticker = undefined;
+    const [lagMs, ping] = [this.#lagMs, this.#unanswered.at(0)];
+    if (ping && lagMs > 0) {
+      const maxLagMs = this.#options.maxLagMs * (this.#bytes - ping.bytes > WIDE_LINK_BYTES ? 3 : 1);
+      if (lagMs > (this.#inspection === 'denied' ? BLIND_LAG_MS : maxLagMs)) return this.#hangUp(ping);
+      if (this.#inspection === 'possible') void inBackground(this.#inspect(ping));
+    }
+    if (lagMs > 0 || this.#isPouring) this.#ping();
+    else if (!ping) {
+      clearInterval(this.#ticker);
+      this.#ticker = undefined;
+    }
   }
 
-  async #inspect(): Promise<void> {
+  async #inspect(late: Ping): Promise<void> {
     this.#inspection = 'under way';
-    const line = await Promise.all([this.#id, this.#options.inspector()])
-      .then(([id, inspector]) => (id === undefined ? undefined : inspector.call('CLIENT', 'LIST', 'ID', id)))
+    const { id } = this.#facts;
+    const line = await this.#options
+      .inspector()
+      .then((inspector) => (id === undefined ? undefined : inspector.call('CLIENT', 'LIST', 'ID', id)))
       .catch(() => {});
     this.#inspection = line ? 'possible' : 'denied';
-    if (Number(/ omem=(\d+)/.exec(String(line))?.[1]) > MAX_BUFFERED_BYTES) this.#hangUp();
+    if (Number(/ omem=(\d+)/.exec(String(line))?.[1]) > MAX_BUFFERED_BYTES) this.#hangUp(late);
   }
 
-  #hangUp(): void {
-    const seconds = Math.max(TICK_MS, performance.now() - (this.#pingSentAt ?? Infinity)) / 1000;
-    this.connection.fail(new FellBehindError(this.connection.label, this.#messages / seconds));
+  #hangUp(late: Ping): void {
+    const perSecond = ((this.#messages - late.messages) * 1000) / (performance.now() - late.sentAt);
+    this.connection.fail(new FellBehindError(this.connection.label, perSecond));
   }
 
   /** Subscribes to the patterns, and to a null message for each flush, which keyspace events never report. */
@@ -133,9 +175,8 @@ export class Subscriber {
     const { connection } = this;
     const succeeds = async (reply: Promise<unknown>): Promise<boolean> =>
       (await unlessDenied(reply)) !== undefined;
-    // TRACKINGINFO came with 6.2, and tracking could crash the servers before it.
-    const [supported, id] = await Promise.all([succeeds(connection.call('CLIENT', 'TRACKINGINFO')), this.#id]);
-    const tracks = supported && id !== undefined;
+    const { id, canTrack } = this.#facts;
+    const tracks = canTrack && id !== undefined;
     const [redirected, signalled, subscribed] = await Promise.all([
       tracks && succeeds(connection.call('CLIENT', 'TRACKING', 'ON', 'REDIRECT', id, 'OPTIN')),
       tracks && succeeds(connection.call('SUBSCRIBE', FLUSH_CHANNEL)),
