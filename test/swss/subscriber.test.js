@@ -22,6 +22,7 @@ test('pops gives the rows in batches, then the changes', async (t) => {
   await fill(server, 'T|', 200);
   const markers = [];
   const subscriber = await subscribe(t, server, { onMarker: (marker) => markers.push(marker) });
+  await subscriber.feed.catchUp();
   t.is((await subscriber.pops()).length, 128);
   t.is((await subscriber.pops(2)).length, 2);
   await take(subscriber, 70);

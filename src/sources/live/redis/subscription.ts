@@ -96,7 +96,9 @@ export class Subscriber {
   static async open(instance: Instance, options: SubscriberOptions): Promise<Subscriber> {
     let facts!: Promise<ClientFacts>;
     const connection = await Connection.open(instance, 'subscriber', options.signal, {
-      onSent: (greeted) => (facts = inBackground(askClientFacts(greeted))),
+      onSent: (greeted) => {
+        facts = inBackground(askClientFacts(greeted));
+      },
     });
     try {
       return new Subscriber(connection, await facts, options);
