@@ -6,19 +6,20 @@ import { Script } from 'node:vm';
 import { build } from 'esbuild';
 import { inProject, ROOT } from './project.js';
 
-/** Each of these takes milliseconds to load, and most runs never use them. */
+/** Each of these takes milliseconds to load, and most runs never call them. ioredis and commander use only their functions. */
 const loadOnFirstUse = {
   name: 'load-on-first-use',
   setup(bundler) {
     bundler.onResolve(
-      { filter: /^(node:)?(tls|dns|child_process|crypto)$/ },
+      { filter: /^(node:)?(tls|dns|child_process|crypto|assert)$/ },
       ({ path, namespace, importer }) =>
-        namespace === 'lazy' || !importer.includes('node_modules')
+        namespace === 'lazy' || !/node_modules\/(ioredis|redis-errors|commander)\//.test(importer)
           ? undefined
           : { path: path.replace('node:', ''), namespace: 'lazy' },
     );
     bundler.onLoad({ filter: /./, namespace: 'lazy' }, ({ path }) => ({
-      contents: `module.exports = new Proxy({}, { get: (_, name) => require('node:${path}')[name] });`,
+      contents: `const load = () => require('node:${path}');
+        module.exports = new Proxy((...args) => load()(...args), { get: (_, name) => (...args) => load()[name](...args) });`,
     }));
   },
 };
@@ -32,6 +33,22 @@ const leaveOutColours = {
       namespace: 'absent',
     }));
     bundler.onLoad({ filter: /./, namespace: 'absent' }, () => ({ contents: 'module.exports = undefined;' }));
+  },
+};
+
+/** At every start, ioredis makes two methods for each of Redis's 400 commands. We send them all by name. */
+const leaveOutCommandMethods = {
+  name: 'leave-out-command-methods',
+  setup(bundler) {
+    const usedByIoredis =
+      'auth client exec hello info multi ping psubscribe quit readonly select ssubscribe subscribe'.split(' ');
+    bundler.onResolve({ filter: /^@ioredis\/commands$/ }, ({ path, importer }) =>
+      importer.endsWith('/Commander.js') ? { path, namespace: 'few-commands' } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'few-commands' }, ({ path }) => ({
+      contents: `module.exports = { ...require('${path}'), list: ${JSON.stringify(usedByIoredis)} };`,
+      resolveDir: ROOT,
+    }));
   },
 };
 
@@ -59,11 +76,14 @@ export async function bundle() {
     format: 'cjs',
     // A script that is run from a code cache cannot use import().
     supported: { 'dynamic-import': false },
+    // The global `performance` loads a dozen modules, and only its clock is used.
+    define: { 'performance.now': 'uptimeMs' },
+    banner: { js: 'const uptimeMs = () => process.uptime() * 1000;' },
     mainFields: ['module', 'main'],
     minifyWhitespace: true,
     lineLimit: 200,
     legalComments: 'none',
-    plugins: [loadOnFirstUse, leaveOutColours],
+    plugins: [loadOnFirstUse, leaveOutColours, leaveOutCommandMethods],
     metafile: true,
     write: false,
   });

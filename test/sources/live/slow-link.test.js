@@ -70,7 +70,7 @@ test('a narrow link piles no replies up in Redis', async (t) => {
       most = Math.max(most, Number(/omem=(\d+)/.exec(client)[1]));
     return link.bytesDown > 3_000_000;
   });
-  await dump.stop();
+  await dump.stop('SIGKILL');
   t.true(most < 2_500_000, String(most));
 });
 

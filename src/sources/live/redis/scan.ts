@@ -56,10 +56,12 @@ async function* walk(connection: Connection, fetch: Fetch): AsyncGenerator<strin
   const pages: Promise<Page | undefined>[] = [fetchPage('0')];
   try {
     for (;;) {
-      while (pages.length <= PAGES_AHEAD) pages.push(inBackground(fetchAfter(pages[pages.length - 1])));
+      const latest = pages[pages.length - 1];
       const page = await pages.shift();
       if (!page) return;
       yield page[1].map(fromBytes);
+      // Not before the caller has come back for more, since many need only the first page.
+      while (pages.length <= PAGES_AHEAD) pages.push(inBackground(fetchAfter(pages.at(-1) ?? latest)));
     }
   } finally {
     abandoned = true;
