@@ -40,11 +40,19 @@ async function openOptions({ flags, env, interrupt }: Call): Promise<OpenOptions
   };
 }
 
-/** Shows how far the reading of files has come. */
+const LARGE_INPUT_BYTES = 64 * 1024 * 1024;
+
+/** V8 lets garbage pile up to four times the live data, which with a million rows is more than a switch has. */
+async function collectGarbageSooner(): Promise<void> {
+  (await import('node:v8')).setFlagsFromString('--heap-growing-percent=40');
+}
+
+/** Hears of the bytes that are read from files. Shows how far that has come, and saves memory once it is much. */
 export function fileProgress({ notices }: Pick<Call, 'notices'>): Surroundings['onProgress'] {
   let bytes = 0;
   return (count) => {
     if (count === undefined) return notices.endProgress();
+    if (bytes <= LARGE_INPUT_BYTES && bytes + count > LARGE_INPUT_BYTES) void collectGarbageSooner();
     bytes += count;
     notices.progress(() => `read ${grouped(Math.round(bytes / 1e6))} MB`);
   };
