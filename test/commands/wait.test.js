@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import test from 'ava';
-import { failsWith, run, start } from '../support/cli.js';
+import { failsWith, fileWith, run, start } from '../support/cli.js';
 import { linkTo } from '../support/link.js';
 import { fill, seed, serverFor, until } from '../support/server.js';
+import { Sshd } from '../support/sshd.js';
+import { at, databaseConfig } from '../support/switch.js';
 
 const ROWS = {
   'PORT|Ethernet0': { oper: 'up', 'lanes@': '1,2', drops: '18446744073709551615' },
@@ -196,4 +198,21 @@ test('a signal ends it with the status of the signal', async (t) => {
   const wait = await waiting(t, await serverFor(t, ROWS), 'PORT --for gone');
   await wait.stop('SIGTERM');
   t.deepEqual([wait.status, wait.stderr], [143, '']);
+});
+
+test('every switch is judged, and a single check does not wait for one that is down', async (t) => {
+  const config = fileWith(t, databaseConfig(at(await serverFor(t, ROWS))));
+  const sshd = await Sshd.start();
+  t.teardown(() => sshd.stop());
+  const check = (host) =>
+    run(
+      t,
+      undefined,
+      `--ssh leaf1 --ssh ${host} --db-config ${config} wait PORT --for count=4 --timeout 0`.split(' '),
+      { env: sshd.env },
+    );
+  t.is((await check('leaf2')).status, 0);
+  const { status, stderr } = await check('down');
+  t.regex(stderr, /a switch could not be reached/);
+  t.is(status, 3);
 });
