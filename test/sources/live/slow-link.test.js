@@ -68,7 +68,7 @@ test('a narrow link piles no replies up in Redis', async (t) => {
   await until(async () => {
     for (const client of await server.swssctlClients())
       most = Math.max(most, Number(/omem=(\d+)/.exec(client)[1]));
-    return link.bytesDown > 3_000_000;
+    return link.bytesDown > 3_500_000;
   });
   await dump.stop('SIGKILL');
   t.true(most < 2_500_000, String(most));

@@ -7,7 +7,7 @@ const PAGE_SIZE = 1000;
 /** Used at first and while few keys match, to save round trips. About 1.5 ms of the server's time. */
 const SPARSE_PAGE_SIZE = 4000;
 /** On a slow link, a page is as large as the server can make in this time. */
-const DISTANT_PAGE_MS = 6;
+const DISTANT_PAGE_MS = 5;
 const MAX_PAGE_SIZE = 20_000;
 const PAGES_AHEAD = 2;
 
