@@ -68,9 +68,13 @@ export async function openDatabases(call: Call, prompts?: Prompts): Promise<Data
     notice: notices.note,
     onProgress: fileProgress(call),
   });
-  const databases = new Databases(source, { databases: flags.db, namespaces: flags.namespace }, notices.note);
-  call.defer(() => databases.close());
   // Output is labelled by what the files hold. A watch, which has `initial`, must not wait for their end.
-  if (!('initial' in flags)) await source.survey?.();
+  const surveyed = 'initial' in flags ? undefined : await source.survey?.();
+  const databases = new Databases(
+    source,
+    surveyed ?? { databases: flags.db, namespaces: flags.namespace },
+    notices.note,
+  );
+  call.defer(() => databases.close());
   return databases;
 }

@@ -118,8 +118,8 @@ export interface Source {
   readonly isSaved: boolean;
   /** Whether rows may come from several databases although the scope does not say so, as in a recording. */
   readonly spansDatabases?: boolean;
-  /** Reads the files, which makes `spansDatabases` exact. */
-  survey?(): Promise<void>;
+  /** Reads the files, which makes `spansDatabases` exact. Gives the scope with `all` where they hold several. */
+  survey?(): Promise<Scope>;
   /** The names that a scope may hold. */
   choices(part: keyof Scope): Promise<readonly string[]>;
   stores(scope: Scope, leftOut: LeftOut): Promise<Store[]>;

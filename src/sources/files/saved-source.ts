@@ -156,8 +156,13 @@ export class SavedSource implements Source {
     return this.#settle(stores, missed, leftOut);
   }
 
-  async survey(): Promise<void> {
-    this.spansDatabases = (await this.stores(this.#scope, () => {})).length > 1;
+  async survey(): Promise<Scope> {
+    const { databases, namespaces } = this.#scope;
+    const stores = await this.stores(this.#scope, () => {});
+    const spanned = (part: 'db' | 'namespace') =>
+      new Set(stores.map(({ ref }) => ref[part])).size > 1 ? 'all' : undefined;
+    this.spansDatabases = stores.length > 1;
+    return { databases: databases ?? spanned('db'), namespaces: namespaces ?? spanned('namespace') };
   }
 
   async choices(part: keyof Scope): Promise<readonly string[]> {

@@ -149,6 +149,12 @@ test('a single file needs no -d: its name or its keys give the database', async 
   );
 });
 
+test('a named row may be in any namespace of a multi-ASIC file, which is written back as one', async (t) => {
+  const config = { localhost: { PORT: { a: {} } }, asic0: { PORT: { b: {} } } };
+  t.like(await from(t, fileWith(t, config), 'dump', 'PORT', 'b'), { status: 0, stderr: '' });
+  t.deepEqual(JSON.parse((await from(t, fileWith(t, config), 'dump', '-o', 'config')).stdout), config);
+});
+
 test('saved tuples come back as they were, and -d picks among them', async (t) => {
   const { stdout } = await from(t, bundleWith(t, BUNDLE).folder, '-d', 'all', '-n', 'all', 'dump');
   const path = fileWith(t, stdout);

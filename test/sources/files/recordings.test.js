@@ -117,6 +117,20 @@ test('a failed SAI request has its status and changes no row, in bulk too', asyn
   t.is((await from(t, watched.stdout, 'watch')).stdout, watched.stdout);
 });
 
+test('a named row may be in any database of a recording', async (t) => {
+  t.like(await from(t, SWSS, 'dump', 'BUFFER_PG', 'Ethernet0|3-4'), { status: 0, stderr: '' });
+  t.like(await from(t, SWSS, 'dump', 'BUFFER_PG', 'x'), {
+    status: 1,
+    stderr: "swssctl: no row 'x' in BUFFER_PG\n",
+  });
+});
+
+test('a recording is replayed on top of a file of rows', async (t) => {
+  const base = ['--from', fileWith(t, { 'T:k': { a: '0', b: '0' } }, 'APPL_DB.json')];
+  const lines = recording('1 recording started', '2 T:k|SET|a:1');
+  t.deepEqual(brief(await from(t, lines, ...base, 'dump')), [['SET', 'k', { a: '1', b: '0' }]]);
+});
+
 test('a restart is a GAP and a note, and the rows begin anew', async (t) => {
   const lines = recording('1 T:old|SET|a:1', '2 recording started', '3 T:new|SET|a:1');
   const watched = await from(t, lines, 'watch', '--markers');

@@ -30,6 +30,8 @@ export class ReplayedStore extends HeldStore {
   sawStart = false;
   /** Whether the input has any row of it. */
   isUsed = false;
+  /** Whether it began with the rows of a file, which no restart takes away. */
+  hasBase = false;
 }
 
 function rowAfter(prev: Row | undefined, { kind, redisKey, fields }: Request): Row | undefined {
@@ -86,7 +88,7 @@ export class Replay {
   /** Puts in the rows of a file that has no times. */
   begin({ rows, others, separator }: Section, { db, namespace, host }: Origin): ReplayedStore {
     const store = this.#storeOf(db, namespace, host);
-    store.isUsed = true;
+    store.isUsed = store.hasBase = true;
     for (const row of rows) store.apply(rejoined(row, separator, store.ref.separator));
     for (const [redisKey, other] of others) store.others.set(redisKey, other);
     return store;
@@ -106,7 +108,7 @@ export class Replay {
     const stores = restart.restarted.map((db) => this.#storeOf(db, restart.namespace));
     if (place === 'after') return false;
     const hadRows = stores.some(({ rows, deleted }) => rows.size + deleted.size > 0);
-    for (const store of stores) {
+    for (const store of stores.filter(({ hasBase }) => !hasBase)) {
       store.clear();
       this.listener?.forget(store.ref);
       store.deleted.clear();
