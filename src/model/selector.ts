@@ -61,8 +61,8 @@ function clausesOf({ tables = '*', keys = [] }: Selection, separator: string): C
 
 /** Which rows of one database a selection means. The server only ever sees simple forms of it. */
 export class Selector {
-  /** The selection in a form that means the same under another separator. */
-  readonly portable: Selection;
+  /** The selection in parts that mean the same under another separator. */
+  readonly portable: readonly Selection[];
   readonly #clauses: readonly Clause[];
   readonly #match: GlobSet | undefined;
   readonly #excluded: GlobSet | undefined;
@@ -76,10 +76,15 @@ export class Selector {
     this.#names = names;
     const { match, exclude } = selection;
     this.#clauses = clausesOf(selection, separator);
-    const [{ tables, keys }] = this.#clauses;
     const patterns = ({ globs }: GlobSet): string[] => globs.map(({ pattern }) => pattern);
     const wasPasted = typeof selection.tables === 'string' && selection.tables.includes(separator);
-    this.portable = wasPasted ? { ...selection, tables: patterns(tables), keys: patterns(keys) } : selection;
+    this.portable = wasPasted
+      ? this.#clauses.map(({ tables, keys }) => ({
+          ...selection,
+          tables: patterns(tables),
+          keys: patterns(keys),
+        }))
+      : [selection];
     this.#match = match?.length ? new GlobSet(match) : undefined;
     this.#excluded = exclude?.length ? new GlobSet(exclude) : undefined;
     this.#separator = separator;

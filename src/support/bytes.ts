@@ -4,6 +4,8 @@ import { Buffer, isUtf8 } from 'node:buffer';
 import { InputError } from './errors.js';
 
 const STRAY_BASE = 0xdc00;
+/** A replacement holds all its matches at once, at 40 times their size. */
+const PIECE_BYTES = 16_384;
 const TAIL = '[\\x80-\\xbf]';
 const SEQUENCE_OR_STRAY = new RegExp(
   [
@@ -24,7 +26,18 @@ export function fromBytes(bytes: Uint8Array): string {
 export function fromBytesAt(buffer: Buffer, start: number): string {
   const text = buffer.toString(undefined, start);
   if (!text.includes('\ufffd') || isUtf8(buffer.subarray(start))) return text;
-  return buffer.toString('latin1', start).replace(SEQUENCE_OR_STRAY, (sequence) => {
+  const pieces: string[] = [];
+  for (let end; start < buffer.length; start = end) {
+    end = Math.min(start + PIECE_BYTES, buffer.length);
+    // A sequence has at most three bytes after its first.
+    for (const limit = end + 3; end < limit && (buffer[end] & 0xc0) === 0x80; ) end++;
+    pieces.push(withStrays(buffer.toString('latin1', start, end)));
+  }
+  return pieces.join('');
+}
+
+function withStrays(bytes: string): string {
+  return bytes.replace(SEQUENCE_OR_STRAY, (sequence) => {
     let point = sequence.charCodeAt(0);
     if (sequence.length === 1) return String.fromCharCode(STRAY_BASE + point);
     point &= 0x7f >> sequence.length;

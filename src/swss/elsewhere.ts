@@ -1,10 +1,13 @@
 // Most empty answers come from looking in CONFIG_DB for a table of another database.
 import { DEFAULT_DATABASE } from '../model/catalog.js';
 import { type Selection, Selector } from '../model/selector.js';
-import { InputError, SwssError } from '../support/errors.js';
+import { InputError } from '../support/errors.js';
 import { option } from '../support/option-names.js';
 import { quoted } from '../support/wording.js';
 import type { Databases } from './databases.js';
+import { NameLookUp } from './names/look-up.js';
+import { selectsByName } from './names/per-asic.js';
+import { orNothing, siblingsOf } from './siblings.js';
 import type { Store } from './source.js';
 
 const USUAL_DATABASES = ['CONFIG_DB', 'APPL_DB', 'STATE_DB', 'COUNTERS_DB', 'ASIC_DB'];
@@ -14,41 +17,15 @@ export function isDefaultDatabase({ scope }: Databases, { ref }: Store): boolean
   return scope.databases === undefined && ref.db === DEFAULT_DATABASE;
 }
 
-export async function hasRows(store: Store, selection: Selection): Promise<boolean> {
-  const selector = new Selector(selection, store.ref.separator);
+export function hasRows(store: Store, selection: Selection): Promise<boolean> {
+  return selectsAny(store, new Selector(selection, store.ref.separator));
+}
+
+async function selectsAny(store: Store, selector: Selector): Promise<boolean> {
   const named = selector.exactKeys;
   if (named) return (await Promise.all(named.map((redisKey) => store.get(redisKey)))).some(Boolean);
   for await (const page of store.keys(selector)) if (page.length > 0) return true;
   return false;
-}
-
-/** Other databases of the store's switch and namespace. One that the switch lacks is left out. */
-export async function siblingsOf(
-  { source }: Databases,
-  { ref }: Store,
-  names: readonly string[],
-): Promise<Store[]> {
-  const found = await Promise.all(
-    names.map((name) =>
-      orNothing(
-        source.stores({ databases: [name], namespaces: ref.namespace ? [ref.namespace] : undefined }, () => {}),
-      ),
-    ),
-  );
-  return found.flatMap(
-    (stores) =>
-      stores?.filter((other) => other.ref.host === ref.host && other.ref.namespace === ref.namespace) ?? [],
-  );
-}
-
-/** What cannot be looked up gives no advice, and no error. */
-export async function orNothing<T>(lookUp: Promise<T>): Promise<T | undefined> {
-  try {
-    return await lookUp;
-  } catch (error) {
-    if (error instanceof SwssError) return undefined;
-    throw error;
-  }
 }
 
 /** The name of another of the usual databases that has selected rows. */
@@ -62,7 +39,17 @@ export async function findElsewhere(
     store,
     USUAL_DATABASES.filter((name) => name !== store.ref.db),
   );
-  const found = await Promise.all(others.map((other) => orNothing(hasRows(other, selection))));
+  const lookUp = new NameLookUp(databases);
+  const hasThem = async (other: Store): Promise<boolean> => {
+    const plain = new Selector(selection, other.ref.separator);
+    // Side by side, to save a round trip.
+    const [byKey, widened] = await Promise.all([
+      selectsAny(other, plain),
+      selectsByName(other.ref, plain) && lookUp.selectorOf(other, selection),
+    ]);
+    return byKey || (!!widened && widened.scanPattern !== plain.scanPattern && selectsAny(other, widened));
+  };
+  const found = await Promise.all(others.map((other) => orNothing(hasThem(other))));
   return others.find((_, i) => found[i])?.ref.db;
 }
 
@@ -75,7 +62,7 @@ export function tableAdvice(elsewhere: string | undefined, similar: string | und
 }
 
 /**
- * For a selection that found nothing. If no database was named, CONFIG_DB lacks the tables, and another
+ * For a selection that found nothing. If no database was named, CONFIG_DB lacks a table, and another
  * database has the rows, then "absent" would be a false answer.
  */
 export async function refuseWrongDatabase(
@@ -85,14 +72,19 @@ export async function refuseWrongDatabase(
 ): Promise<void> {
   if (!isDefaultDatabase(databases, store)) return;
   const selector = new Selector(selection, store.ref.separator);
-  const tables = selector.tableGlobs.filter(({ isLiteral }) => isLiteral);
-  if (tables.length === 0 && !selection.match) return;
-  const own = selection.match ? selection : { tables: tables.map(({ pattern }) => pattern) };
-  if (await hasRows(store, own)) return;
-  const elsewhere = await findElsewhere(databases, store, selector.portable);
-  if (!elsewhere) return;
-  const what = selection.match
-    ? 'such key'
-    : `table ${tables.map(({ prefix }) => quoted(prefix)).join(' or ')}`;
-  throw new InputError(`${store.ref.db} has no ${what}; ${tableAdvice(elsewhere, undefined)}`);
+  const refuse = async (what: string, own: Selection, wanted: Selection): Promise<void> => {
+    const elsewhere = !(await hasRows(store, own)) && (await findElsewhere(databases, store, wanted));
+    if (elsewhere) throw new InputError(`${store.ref.db} has no ${what}; ${tableAdvice(elsewhere, undefined)}`);
+  };
+  if (selection.match) return refuse('such key', selection, selector.portable[0]);
+  const checks = selector.portable.flatMap((part) =>
+    new Selector(part, store.ref.separator).tableGlobs
+      .filter(({ isLiteral }) => isLiteral)
+      .map(({ pattern, prefix }) => {
+        // A whole key of another database is one table here, and must be split there.
+        const tables = part.tables === pattern ? pattern : [pattern];
+        return refuse(`table ${quoted(prefix)}`, { tables: [pattern] }, { ...part, tables });
+      }),
+  );
+  await Promise.all(checks);
 }

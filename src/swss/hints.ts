@@ -11,7 +11,8 @@ import { nearMiss } from '../support/near-miss.js';
 import { option } from '../support/option-names.js';
 import { grouped, quoted, shellWord } from '../support/wording.js';
 import type { Databases } from './databases.js';
-import { findElsewhere, hasRows, orNothing, tableAdvice } from './elsewhere.js';
+import { findElsewhere, hasRows, tableAdvice } from './elsewhere.js';
+import { orNothing } from './siblings.js';
 import type { Store } from './source.js';
 
 /** A hint is not worth a walk over a huge database. */

@@ -237,3 +237,14 @@ test('a recording is named from its own objects, as they were at each moment', a
     ['2 Ethernet0'],
   );
 });
+
+test('without -d, a name that another database knows is no absence', async (t) => {
+  const server = await switchWithOids(t);
+  for (const line of [
+    'dump COUNTERS Ethernet0',
+    'wait COUNTERS Ethernet0 --for gone',
+    'wait PORT,COUNTERS Ethernet4 --for gone',
+    'wait PORT|x COUNTERS|Ethernet4 --for gone',
+  ])
+    failsWith(t, await run(t, server, line.split(' ')), 2, /give -d COUNTERS_DB/);
+});

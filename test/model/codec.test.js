@@ -78,3 +78,10 @@ test('rows are compared whatever the order of their fields', (t) => {
     { name: 'a', before: '1', after: undefined },
   ]);
 });
+
+test('a long value with stray bytes keeps the text that lies across its pieces', (t) => {
+  for (let lead = 0; lead < 4; lead++) {
+    const text = 'a'.repeat(lead) + '😀'.repeat(20_000);
+    t.true(fromBytes(Buffer.concat([Buffer.from(text), Buffer.from([0x80, 0xff])])) === `${text}\udc80\udcff`);
+  }
+});

@@ -6,7 +6,7 @@ const OPENING = '{"incomplete":"';
 export const MAX_FRAGMENT_BYTES = 4096;
 
 export function fragment(cause: string): string {
-  return OPENING + cause.replace(/[^ !#-[\]-~]/g, '?');
+  return OPENING + cause.replaceAll('"', "'").replace(/[^ !#-[\]-~]/g, '?');
 }
 
 /** The cause, if the text ends in a fragment. */

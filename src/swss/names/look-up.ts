@@ -7,7 +7,7 @@ import { keyOid, namingDatabases, OID_START } from '../../model/oid.js';
 import { type Selection, Selector } from '../../model/selector.js';
 import { obtain } from '../../support/collections.js';
 import type { Databases } from '../databases.js';
-import { orNothing, siblingsOf } from '../elsewhere.js';
+import { orNothing, siblingsOf } from '../siblings.js';
 import type { Store } from '../source.js';
 import { asicLabel, selectsByName } from './per-asic.js';
 

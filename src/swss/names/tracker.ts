@@ -9,7 +9,7 @@ import { within } from '../../support/async.js';
 import { groupBy, obtain } from '../../support/collections.js';
 import { GlobSet } from '../../support/glob.js';
 import type { Databases } from '../databases.js';
-import { orNothing } from '../elsewhere.js';
+import { orNothing } from '../siblings.js';
 import type { Store } from '../source.js';
 import { NameFeed } from './name-feed.js';
 import { asicLabel, selectsByName } from './per-asic.js';

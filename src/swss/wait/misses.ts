@@ -1,6 +1,7 @@
 import { inBackground, within } from '../../support/async.js';
-import { orNothing, refuseWrongDatabase } from '../elsewhere.js';
+import { refuseWrongDatabase } from '../elsewhere.js';
 import { explainMiss } from '../hints.js';
+import { orNothing } from '../siblings.js';
 import type { Notice } from '../source.js';
 import type { SubscriberStateTable } from '../subscriber-state-table.js';
 
