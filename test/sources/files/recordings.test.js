@@ -119,10 +119,7 @@ test('a failed SAI request has its status and changes no row, in bulk too', asyn
 
 test('a named row may be in any database of a recording', async (t) => {
   t.like(await from(t, SWSS, 'dump', 'BUFFER_PG', 'Ethernet0|3-4'), { status: 0, stderr: '' });
-  t.like(await from(t, SWSS, 'dump', 'BUFFER_PG', 'x'), {
-    status: 1,
-    stderr: "swssctl: no row 'x' in BUFFER_PG\n",
-  });
+  failsWith(t, await from(t, SWSS, 'dump', 'BUFFER_PG', 'x'), 1, /no row 'x' in BUFFER_PG/);
 });
 
 test('a recording is replayed on top of a file of rows', async (t) => {
