@@ -8,7 +8,7 @@ import type { InputOptions } from '../options.js';
 import { STAMP } from './recording/stamp.js';
 
 export const MIB = 1024 * 1024;
-export const CHUNK_BYTES = 128 * 1024;
+const CHUNK_BYTES = 64 * 1024;
 /** Several times what a switch's disk can hold. */
 export const MAX_UNPACKED_BYTES = 16 * 1024 * MIB;
 const MAX_LINE_BYTES = 64 * MIB;

@@ -63,6 +63,7 @@ export class RecordingReader {
 
   /** Hands out the request that was held back for its failure. */
   release(): (Operation | Restart)[] {
+    for (const operation of this.#latest) operation.mayFail = true;
     this.#settle();
     return this.#ready.splice(0);
   }

@@ -20,7 +20,9 @@ export interface Operation extends Required<Timed> {
   readonly error?: string;
   /** The same request, handed out as a success before its failure came down the pipe. */
   readonly undoes?: Operation;
-  /** Set by the replay for a request that may yet be undone. */
+  /** It was handed out before the line that follows it. */
+  mayFail?: true;
+  /** Set by the replay for a request that may yet fail. */
   undo?: () => void;
 }
 

@@ -149,7 +149,7 @@ export class Replay {
     const partial = isUnknown || (request.kind === 'merge' ? wasPartial : undefined);
     const row = rowAfter(prev, request);
     if (!error) this.#write(store, editTo(redisKey, row, partial), place === 'within');
-    if (!error && isAsic) operation.undo = () => this.#write(store, editTo(redisKey, prev, wasPartial), false);
+    if (operation.mayFail) operation.undo = () => this.#write(store, editTo(redisKey, prev, wasPartial), false);
     if (place === 'before') return undefined;
     const { ref, table, key } = changeOf(store.ref, redisKey, row);
     return { ref, table, key, row, prev, time, cause: 'event', recordedTime, partial, error };

@@ -5,22 +5,30 @@ import type { Request } from './operation.js';
 export const SAIREDIS_START = 'a|INIT_VIEW';
 export const SAIREDIS_DATABASES = ['ASIC_DB'];
 
-const KINDS: Record<string, Request['kind']> = { c: 'replace', s: 'merge', r: 'delete' };
+const KINDS = new Map<string, Request['kind']>([
+  ['c', 'replace'],
+  ['C', 'replace'],
+  ['s', 'merge'],
+  ['S', 'merge'],
+  ['r', 'delete'],
+  ['R', 'delete'],
+]);
+const REQUEST = new RegExp(`^.\\|${OBJECT_TYPE_PREFIX}`);
 const STATUS = /^(SAI_STATUS_\w+|-?(0x)?[\da-f]+)$/i;
 
 /** Notifications and comments, which another thread may write between a request and its failure. */
 export function isAside(text: string): boolean {
-  return text[1] === '|' && 'n#@'.includes(text[0]);
+  return /^[n#@]\|/.test(text);
 }
 
 /** Reads, queries, flushes, polling and their answers, which change no row. */
 export function isQuery(text: string): boolean {
-  return text[1] === '|' && 'aAgGBqQfFp'.includes(text[0]);
+  return /^[aAgGBqQfFp]\|/.test(text);
 }
 
 /** Undefined if the text is not an understood create, set or remove. */
 export function parseSairedis(text: string): Request[] | undefined {
-  const kind = text[1] === '|' && text.startsWith(OBJECT_TYPE_PREFIX, 2) && KINDS[text[0].toLowerCase()];
+  const kind = REQUEST.test(text) && KINDS.get(text[0]);
   if (!kind) return undefined;
   const parts = text.split('|');
   const isBulk = text[0] < 'a';
@@ -36,7 +44,7 @@ export function parseSairedis(text: string): Request[] | undefined {
     // Older releases end each object of a bulk with a status.
     if (part === '' || (isBulk && part.startsWith('SAI_STATUS_'))) continue;
     if (isBulk && parts[i - 1] === '') begin(`${parts[1]}:${part}`);
-    else if (equals > 0 && (part.startsWith('SAI_') || part === 'NULL=NULL'))
+    else if (equals > 0 && /^(SAI_|NULL=NULL$)/.test(part))
       fields.push(part.slice(0, equals), part.slice(equals + 1));
     else if (fields.length > 0) fields[fields.length - 1] += `|${part}`;
     else return undefined;
@@ -46,7 +54,7 @@ export function parseSairedis(text: string): Request[] | undefined {
 
 /** From `E|status`, or `E|status||s1|s2...` after a bulk: the error of each of `count` requests, if it failed. */
 export function parseFailure(text: string, count: number): (string | undefined)[] | undefined {
-  if (!text.startsWith('E|')) return undefined;
+  if (text[0] !== 'E' || text[1] !== '|') return undefined;
   const [overall = '', ...each] = text.slice(2).split('|').filter(Boolean);
   if (![overall, ...each].every((status) => STATUS.test(status))) return undefined;
   const statuses = each.length === count ? each : Array<string>(count).fill(overall);
