@@ -3,9 +3,11 @@ import { cpus } from 'node:os';
 import { Bench } from './bench.js';
 import { commands, formats, library, needle, pubsub, ssh } from './corners.js';
 import { compression, linkLoads, linkReads, roundTrips, switches } from './links.js';
+import { bundle, files, million, recordings } from './files.js';
 import { names } from './names.js';
 import { soak } from './soak.js';
 import { burst, dump, fields, idle, latency, load, scale, single, wide } from './targets.js';
+import { pubsubNarrowLink, watchFastWriter, watchHugeRow, watchNarrowLink, watchSettings } from './watching.js';
 
 const USUAL = {
   dump,
@@ -27,7 +29,16 @@ const USUAL = {
   'round-trips': roundTrips,
   switches,
   compression,
+  'narrow-link': watchNarrowLink,
+  'narrow-pubsub': pubsubNarrowLink,
+  'fast-writer': watchFastWriter,
+  settings: watchSettings,
+  'huge-row': watchHugeRow,
   names,
+  files,
+  recordings,
+  bundle,
+  million,
   library,
 };
 const ALL = { ...USUAL, soak };

@@ -1,10 +1,10 @@
-// What a watch and a wait cost over a link, and what they cost the server when the writes are too many.
+// What a subscriber costs the server when the writes are too many.
 import { spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Link } from '../test/support/link.js';
 import { fill, seed, until } from '../test/support/server.js';
 import { aclRule } from './data.js';
-import { BIN, cpuSeconds, inTurn, median, Run, report, times } from './measure.js';
+import { BIN, cpuSeconds, median, Run } from './measure.js';
 
 const ROWS = 200_000;
 const NARROW_LINK = { bitsPerSecond: 2_000_000, roundTripMs: 50 };
@@ -48,43 +48,6 @@ function repeat(ms, write) {
   let round = 0;
   const timer = setInterval(() => write(round++), ms);
   return () => clearInterval(timer);
-}
-
-export async function watchTrips(bench) {
-  await bench.empty();
-  await seed(bench.server, { 'PORT|Ethernet0': { oper: 'up' }, 'PORT|Ethernet4': { oper: 'up' } });
-  const roundTripMs = 200;
-  for (const line of [
-    'wait PORT Ethernet0 --for oper=up',
-    'wait PORT --for oper=up',
-    'wait PORT Ethernet8 --for gone',
-    'wait VLAN Vlan9 --for gone',
-    'watch PORT --markers',
-    'watch PORT --markers -d config,appl,state',
-  ]) {
-    const timed = (target) => async () => {
-      const run = new Run(through(target, ...line.split(' ')));
-      if (line.startsWith('wait')) return run.done;
-      await until(() => run.endsNear('SYNCED'));
-      const seconds = (run.times.at(-1) - run.started) / 1000;
-      await run.stop();
-      return { seconds };
-    };
-    const [near, far] = await overLink(bench, { roundTripMs }, (link) =>
-      inTurn(3, [bench.server, link].map(timed)),
-    );
-    say(line, `${(((far.seconds - near.seconds) * 1000) / roundTripMs).toFixed(1)} round trips`);
-  }
-}
-
-export async function watchListing(bench) {
-  await bench.hold(ROWS, aclRule);
-  const listing = (target) => bench.timed(through(target, 'watch', '--count', String(ROWS)));
-  const [near, far] = await overLink(bench, { roundTripMs: 50 }, (link) =>
-    inTurn(bench.rounds, [bench.server, link].map(listing)),
-  );
-  report('watch listing, 200,000 rows', near);
-  report('watch listing, 200,000 rows, at 50 ms', far, `${times(far, near)} the local time`);
 }
 
 /** 10,000 writes a second to 1,000 rows of 40 counters, and a config change every second. */

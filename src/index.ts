@@ -13,6 +13,7 @@ export { InputError, ServerError, type ServerFault } from './support/errors.js';
 export type { Database, Databases } from './swss/databases.js';
 export { type DiffOptions, diff } from './swss/diff.js';
 export type { LoadOptions } from './swss/load.js';
+export type { AbsentRow } from './swss/named-rows.js';
 export { ProducerStateTable } from './swss/producer-state-table.js';
 export { PubSub, type PubSubMessage, type Subscription } from './swss/pubsub.js';
 export { type SubscriberOptions, SubscriberStateTable } from './swss/subscriber-state-table.js';

@@ -1,10 +1,20 @@
 // Runs the examples of the README, docs/ and --help against the demo's switch.
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import test from 'ava';
 import { manPages } from '../../dist/lib/cli/man.js';
+import { EXIT_STATUSES } from '../../dist/lib/invocation/exit-status.js';
 import { createProgram } from '../../dist/lib/cli/program.js';
 import { demoSwitch, folderFor, onTerminal, ROOT, run, shell } from '../support/cli.js';
+import { bundleWith, redisDump } from '../support/files.js';
 import { Sshd } from '../support/sshd.js';
 
 const PAGES = [
@@ -65,13 +75,17 @@ for (const { verb, path } of createProgram()) {
   test.serial(`the examples of '${path.join(' ')} --help' run`, async (t) => {
     const [server, cwd] = [await demoSwitch(t), folderFor(t)];
     writeFileSync(join(cwd, 'config_db.json'), (await run(t, server, ['dump', '-o', 'config'])).stdout);
+    const { tarball } = bundleWith(t, {
+      'dump/CONFIG_DB.json': redisDump({ 'PORT|Ethernet0': { mtu: '9100' } }),
+    });
+    for (const name of ['before.tar.gz', 'after.tar.gz']) copyFileSync(tarball, join(cwd, name));
     t.regex((await run(t, server, [...path.slice(1), '--help'])).stdout, /\nExamples:\n {2}# /);
     for (const [commandLine] of verb.examples) {
       const sshd = commandLine.includes('--ssh') ? await Sshd.start() : undefined;
       if (sshd) t.teardown(() => sshd.stop());
       // The example's switch is the demo's, and a command that would run for ever gets an end.
       const bounded = commandLine
-        .replace('admin@leaf1', `leaf1 -s ${server.socket}`)
+        .replace(/(admin@)?leaf1/, `leaf1 -s ${server.socket}`)
         .replace(/ (watch|subscribe)(?!.*--during)/, '$& --timeout 0')
         .replace('--serve', '--serve | head -0');
       const { status, stderr } = await shell(t, server, `set -o pipefail; ${bounded}`, { cwd, env: sshd?.env })
@@ -93,4 +107,14 @@ test("the man pages match the command definitions; if not, run 'npm run man'", (
 
 test("--version gives the package's version", async (t) => {
   t.is((await run(t, undefined, ['--version'])).stdout, `${manifest.version}\n`);
+});
+
+test('the manual gives each exit status as the program defines it', (t) => {
+  const table = readFileSync(join(ROOT, 'docs/output.md'), 'utf8')
+    .split('## Exit status')[1]
+    .replaceAll('`', '');
+  t.deepEqual(
+    Array.from(table.matchAll(/^\| (\d+) \| (.*) \|$/gm), ([, status, meaning]) => [Number(status), meaning]),
+    Object.values(EXIT_STATUSES),
+  );
 });

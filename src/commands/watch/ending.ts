@@ -3,7 +3,7 @@ import { after, type Invocation } from '../../invocation/invocation.js';
 import { onAbort } from '../../support/async.js';
 import { InputError, ServerError } from '../../support/errors.js';
 import type { SubscriberStateTable } from '../../swss/subscriber-state-table.js';
-import { ShellCommand } from './shell-command.js';
+import type { ShellCommand } from './shell-command.js';
 
 /** How long an exit waits for a resync or a reconnection that is under way. */
 const EXIT_PATIENCE_MS = 1000;
