@@ -238,8 +238,8 @@ test('--follow writes in input order across databases', async (t) => {
   const input = ['40', '41', '40'].map((db, n) => tuple(String(n), { db })).join('');
   const { tuples } = await run(t, await serverFor(t), ['load', '--follow', '-', '-o', 'jsonl'], { input });
   t.deepEqual(
-    tuples.map(({ db }) => db),
-    ['40', '41', '40'],
+    tuples.map(({ db, key }) => `${db} ${key}`),
+    ['40 0', '41 1', '40 2'],
   );
 });
 
