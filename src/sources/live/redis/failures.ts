@@ -34,7 +34,8 @@ export class ClusterError extends ServerError {}
 
 /** The one place that reads the text of Redis's errors. All else goes by `fault` and `code`. */
 export function replyFailure(label: string, command: string, reply: string): ServerError {
-  const code = /^[A-Z]+\b/.exec(reply)?.[0];
+  // Before Redis 7, an error inside a script has its code after the script's line.
+  const code = /^(?:.*@user_script: ?\d+: -)?([A-Z]+)\b/.exec(reply)?.[1];
   if (code === 'BUSY') return new ServerError('busy', `${label} is busy running a script (BUSY)`, code);
   if (command === 'AUTH') {
     // The reply is left out: a server without AUTH repeats the arguments in it.
