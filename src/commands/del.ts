@@ -10,7 +10,7 @@ import {
   yesOption,
 } from '../invocation/flags.js';
 import { hintFor } from '../invocation/misses.js';
-import { openDatabases } from '../invocation/opening.js';
+import { openServers } from '../invocation/opening.js';
 import type { CallOf, Verb } from '../invocation/verb.js';
 import { chooseWriteFormat, describePlan, literally, planOptions, runAndPrint } from '../invocation/writing.js';
 import { parseRowNames } from '../model/key.js';
@@ -62,7 +62,7 @@ async function del(call: Call): Promise<number> {
   const { args, flags, notices } = call;
   checkExactText(args);
   const format = chooseWriteFormat(call);
-  const databases = await openDatabases(call);
+  const databases = await openServers(call, 'del');
   const { ref } = await beforeWriting(() => databases.onlyStore('del'));
   const table = new Table(databases, selectionToDelete(call, ref.separator));
   const isRange = flags.glob || flags.all;

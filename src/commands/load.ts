@@ -2,7 +2,7 @@ import { Command, Option } from '@commander-js/extra-typings';
 import { confirm } from '../invocation/confirm.js';
 import { Exit } from '../invocation/exit-status.js';
 import { dryRunOption, viaOption, yesOption } from '../invocation/flags.js';
-import { openDatabases } from '../invocation/opening.js';
+import { fileProgress, openServers } from '../invocation/opening.js';
 import { chooseFormat, openPrinter, printPatch, STREAM_FORMATS } from '../invocation/printing.js';
 import type { CallOf, Verb } from '../invocation/verb.js';
 import { chooseWriteFormat, noteDelivery, planOptions, runPlan } from '../invocation/writing.js';
@@ -58,13 +58,14 @@ function summarize({ flags, notices }: Call, { counts }: Tally): void {
 async function load(call: Call): Promise<number> {
   const { args, flags, stdin } = call;
   const format = flags.follow ? chooseFormat(call, STREAM_FORMATS) : chooseWriteFormat(call);
-  const databases = await openDatabases(call);
+  const databases = await openServers(call, 'load');
   const options = {
     ...planOptions(call),
     replace: flags.replace,
     prune: flags.prune,
     separator: flags.separator,
     stdin,
+    onBytes: fileProgress(call),
   };
   const printerIfWanted = async (labelled: boolean): Promise<Printer | undefined> =>
     format !== 'patch' && (flags.dryRun || flags.output)

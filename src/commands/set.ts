@@ -3,7 +3,7 @@ import { confirm } from '../invocation/confirm.js';
 import { Exit } from '../invocation/exit-status.js';
 import { checkExactText, dryRunOption, selectionFrom, viaOption, yesOption } from '../invocation/flags.js';
 import { hintFor } from '../invocation/misses.js';
-import { openDatabases } from '../invocation/opening.js';
+import { openServers } from '../invocation/opening.js';
 import type { CallOf, Verb } from '../invocation/verb.js';
 import { chooseWriteFormat, describePlan, literally, planOptions, runAndPrint } from '../invocation/writing.js';
 import { fromMap, type Row } from '../model/row.js';
@@ -71,7 +71,7 @@ async function set(call: CallOf<typeof command>): Promise<number> {
   const { args, flags, notices } = call;
   checkExactText(args);
   const format = chooseWriteFormat(call);
-  const databases = await openDatabases(call);
+  const databases = await openServers(call, 'set');
   const { ref } = await beforeWriting(() => databases.onlyStore('set'));
   const [names, assignments] = splitArguments(args, ref.separator);
   const table = new Table(databases, flags.glob ? selectionFrom(names, {}) : literally(names));

@@ -9,7 +9,7 @@ import {
   selectionFrom,
   whereOption,
 } from '../invocation/flags.js';
-import { openDatabases } from '../invocation/opening.js';
+import { openServers } from '../invocation/opening.js';
 import { maskerFor } from '../invocation/printing.js';
 import type { CallOf, Verb } from '../invocation/verb.js';
 import type { Change } from '../model/change.js';
@@ -99,7 +99,7 @@ function describeRows(result: WaitResult, masker: Masker | undefined, labelled: 
 async function wait(call: CallOf<typeof command>): Promise<number> {
   const { args, flags, notices, interrupt } = call;
   if (args.length === 0 && !flags.match) throw new InputError('name a table, or give --match');
-  const databases = await openDatabases(call);
+  const databases = await openServers(call, 'wait');
   const result = await waitFor(databases, selectionFrom(args, flags), {
     for: flags.for,
     failOn: flags.failOn,

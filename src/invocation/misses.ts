@@ -5,7 +5,7 @@ import { groupBy } from '../support/collections.js';
 import { quoted } from '../support/wording.js';
 import type { Databases } from '../swss/databases.js';
 import { refuseWrongDatabase } from '../swss/elsewhere.js';
-import { explainMiss } from '../swss/hints.js';
+import { explainMiss, likeliestStore } from '../swss/hints.js';
 import type { Listing } from '../swss/listing.js';
 import type { AbsentRow } from '../swss/named-rows.js';
 import { orNothing } from '../swss/siblings.js';
@@ -29,7 +29,7 @@ export async function hintFor(
   selection: Selection,
   { foundNone }: { foundNone: boolean },
 ): Promise<string | undefined> {
-  const [store] = (await orNothing(databases.stores())) ?? [];
+  const store = await likeliestStore((await orNothing(databases.stores())) ?? [], selection);
   if (!store) return undefined;
   if (foundNone) await refuseWrongDatabase(databases, store, selection);
   return explainMiss(databases, store, selection);
@@ -54,9 +54,9 @@ export async function hintIfEmpty(
   { notices }: Invocation,
   { databases, selection, feed }: SubscriberStateTable,
 ): Promise<void> {
-  const [store] = feed.stores;
-  if (!store || feed.rowCount !== 0) return;
-  const hint = await explainMiss(databases, store, selection);
+  if (feed.rowCount !== 0) return;
+  const store = await likeliestStore(feed.stores, selection);
+  const hint = store && (await explainMiss(databases, store, selection));
   if (hint) notices.note(`nothing matches yet: ${hint}`);
   await databases.source.rest();
 }

@@ -78,3 +78,9 @@ export async function openDatabases(call: Call, prompts?: Prompts): Promise<Data
   call.defer(() => databases.close());
   return databases;
 }
+
+/** For a command that no file can serve. It refuses before a file is read, which may take long or never end. */
+export function openServers(call: Call, command: string): Promise<Databases> {
+  if (call.flags.from) throw new InputError(`${command} needs a server, so it cannot go with --from`);
+  return openDatabases(call);
+}

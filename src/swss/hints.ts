@@ -100,6 +100,20 @@ export function refuseFileName(tables: string | undefined): void {
     );
 }
 
+/** Where a miss is best explained: in a store that has the tables. */
+export async function likeliestStore(
+  stores: readonly Store[],
+  selection: Selection,
+): Promise<Store | undefined> {
+  if (stores.length < 2 || selection.tables === undefined) return stores[0];
+  const hasTables = async (store: Store): Promise<boolean> => {
+    const tables = new Selector(selection, store.ref.separator).tableGlobs.map(({ pattern }) => pattern);
+    return hasRows(store, { tables });
+  };
+  const found = await Promise.all(stores.map((store) => orNothing(hasTables(store))));
+  return stores.find((_, i) => found[i]) ?? stores[0];
+}
+
 /** A likely reason why a selection missed. A hint that cannot be had is simply left out. */
 export async function explainMiss(
   databases: Databases,

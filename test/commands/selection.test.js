@@ -71,3 +71,10 @@ test('what a user of redis-cli types gets the command that works', async (t) => 
   ])
     t.true((await run(t, server, line.split(' '))).stderr.includes(advice), line);
 });
+
+test('with several databases, a hint comes from the one that has the table', async (t) => {
+  const server = await serverFor(t, ROWS);
+  await seed(server, { 'PORT_TABLE:Ethernet0': { mtu: '9100' } }, 0);
+  const { stderr } = await run(t, server, ['-d', 'config,appl', 'dump', 'PORT_TABLE', 'ethernet0']);
+  t.regex(stderr, /did you mean the key .Ethernet0/);
+});

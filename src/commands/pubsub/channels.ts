@@ -1,6 +1,6 @@
 import { Command } from '@commander-js/extra-typings';
 import { Exit } from '../../invocation/exit-status.js';
-import { openDatabases } from '../../invocation/opening.js';
+import { openServers } from '../../invocation/opening.js';
 import { chooseFormat, LISTING_FORMATS, printCounts } from '../../invocation/printing.js';
 import type { CallOf, Verb } from '../../invocation/verb.js';
 import { PubSub } from '../../swss/pubsub.js';
@@ -21,7 +21,7 @@ export const channelsVerb: Verb = {
 
 async function channels(call: CallOf<typeof command>): Promise<number> {
   const format = chooseFormat(call, LISTING_FORMATS);
-  const listed = await new PubSub(await openDatabases(call)).channels(call.args[0]);
+  const listed = await new PubSub(await openServers(call, 'pubsub')).channels(call.args[0]);
   if (listed.length === 0) call.notices.aside('no channel has a subscriber');
   const records = listed.map(({ channel, subscribers }) => ({ names: { channel }, counts: { subscribers } }));
   await printCounts(call, format, records);

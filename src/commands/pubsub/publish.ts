@@ -1,7 +1,7 @@
 import { Command } from '@commander-js/extra-typings';
 import { Exit } from '../../invocation/exit-status.js';
 import { checkExactText } from '../../invocation/flags.js';
-import { openDatabases } from '../../invocation/opening.js';
+import { openServers } from '../../invocation/opening.js';
 import type { CallOf, Verb } from '../../invocation/verb.js';
 import { PubSub } from '../../swss/pubsub.js';
 
@@ -25,7 +25,7 @@ export const publishVerb: Verb = {
 async function publish(call: CallOf<typeof command>): Promise<number> {
   const [channel, message] = call.args;
   checkExactText(call.args);
-  const receivers = await new PubSub(await openDatabases(call)).publish(channel, message, call.flags);
+  const receivers = await new PubSub(await openServers(call, 'pubsub')).publish(channel, message, call.flags);
   await call.stdout.write(`${receivers}\n`);
   return Exit.done;
 }

@@ -2,7 +2,7 @@ import { Command } from '@commander-js/extra-typings';
 import { Exit } from '../../invocation/exit-status.js';
 import { asCount, asDuration } from '../../invocation/flags.js';
 import { after } from '../../invocation/invocation.js';
-import { openDatabases } from '../../invocation/opening.js';
+import { openServers } from '../../invocation/opening.js';
 import { chooseFormat, maskerFor, STREAM_FORMATS, styleOf } from '../../invocation/printing.js';
 import type { CallOf, Verb } from '../../invocation/verb.js';
 import { messageLines } from '../../output/pubsub.js';
@@ -41,7 +41,7 @@ async function subscribe(call: CallOf<typeof command>): Promise<number> {
   const stop = new AbortController();
   onAbort(call.signal, () => stop.abort());
   if (flags.timeout) after(call, flags.timeout, () => stop.abort());
-  const pubsub = new PubSub(await openDatabases(call));
+  const pubsub = new PubSub(await openServers(call, 'pubsub'));
   const { feed, decode } = await pubsub.subscribe(args, { pattern: flags.pattern, signal: stop.signal });
   if (!(await feed.subscribed())) {
     call.signal.throwIfAborted();

@@ -172,9 +172,10 @@ test('writers refuse --from, and so does an address', async (t) => {
     ['set', 'PORT', 'Ethernet0', 'mtu=2'],
     ['del', 'PORT', 'Ethernet0'],
     ['load', path],
+    ['wait', 'PORT', '--for', 'exists'],
     ['pubsub', 'channels'],
   ])
-    failsWith(t, await from(t, path, ...args), 2, /cannot go with --from/);
+    failsWith(t, await from(t, `${path}.unread`, ...args), 2, /cannot go with --from/);
   failsWith(t, await from(t, path, '-s', '/nonexistent/redis.sock', 'dump'), 2, /--from or -s, not both/);
 });
 
