@@ -105,12 +105,14 @@ test('large tables and huge rows are read in pieces, without KEYS', async (t) =>
   const table = new Table(await open(t, server), 'T');
   const huge = Object.fromEntries(Array.from({ length: 9000 }, (_, i) => [`f${i}`, String(i)]));
   await table.set('huge', huge);
+  await server.db().call('CONFIG', 'RESETSTAT');
   const rows = await table.dump();
   t.is(rows.size, 5001);
   t.deepEqual(rows.get('huge'), huge);
   const calls = await server.calls();
   t.is(calls.keys, undefined);
-  t.is(calls.hgetall, 5000);
+  t.is(calls.hgetall ?? 0, calls.hlen - 1, 'every row that was measured, but for the huge one');
+  t.true(calls.hscan > 1);
   await table.set('huge', { f1: 'x' }, { replace: true });
   t.deepEqual(await table.get('huge'), { f1: 'x' });
 });

@@ -135,7 +135,7 @@ async function losesReplyToWrite(t, server, passed) {
     let [wrote, replies] = [false, 0];
     client.pipe(upstream);
     client.on('data', (chunk) => {
-      if (!chunk.includes('acl_check_cmd')) return;
+      if (!chunk.includes('HDEL')) return;
       wrote = true;
       proxy.writes++;
     });

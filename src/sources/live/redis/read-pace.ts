@@ -1,19 +1,19 @@
 import type { Connection } from './connection.js';
 
 /** Keys to a script. Redis sends a client 64 KB at a turn, so larger replies would queue behind later reads. */
-const MAX_BATCH = 250;
+const MAX_BATCH = 500;
 /** Nearby, a few more scripts cost nothing, and this many of the widest rows still fit into one. */
 const FIRST_NEARBY_BATCH = 32;
 /** A batch aims at this share of the script's budget, so that few need a second script. */
 const BUDGET_SHARE = 0.8;
 
 /** Batches that wait at a nearby server while we format an earlier one. */
-const MIN_WINDOW = 6;
+const MIN_WINDOW = 3;
 /** Takes a small table across a slow link in one round trip. */
-const FIRST_DISTANT_WINDOW = 16;
-const MAX_WINDOW = 256;
-/** A server works through about this many batches in a millisecond. */
-const BATCHES_PER_MS = 2;
+const FIRST_DISTANT_WINDOW = 8;
+const MAX_WINDOW = 128;
+/** A server works through at most this many batches in a millisecond. */
+const BATCHES_PER_MS = 1;
 
 /** How many keys to read at a time on one connection, and how many such batches to have under way. */
 export class ReadPace {
