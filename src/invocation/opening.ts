@@ -58,8 +58,14 @@ export function fileProgress({ notices }: Pick<Call, 'notices'>): Surroundings['
   };
 }
 
+interface Opening {
+  readonly prompts?: Prompts;
+  /** Do not wait for the end of the files, although what they hold would say how to label the output. */
+  readonly follows?: boolean;
+}
+
 /** The databases that the global flags name. No server is reached yet, and they close with the command. */
-export async function openDatabases(call: Call, prompts?: Prompts): Promise<Databases> {
+export async function openDatabases(call: Call, { prompts, follows }: Opening = {}): Promise<Databases> {
   const { flags, notices, stdin } = call;
   prompts ??= (flags.ssh?.length ?? 0) > 1 && call.isInteractive() ? 'in-turn' : 'allowed';
   const source = await openSource(await openOptions(call), {
@@ -68,8 +74,7 @@ export async function openDatabases(call: Call, prompts?: Prompts): Promise<Data
     notice: notices.note,
     onProgress: fileProgress(call),
   });
-  // Output is labelled by what the files hold. A watch, which has `initial`, must not wait for their end.
-  const surveyed = 'initial' in flags ? undefined : await source.survey?.();
+  const surveyed = follows ? undefined : await source.survey?.();
   const databases = new Databases(
     source,
     surveyed ?? { databases: flags.db, namespaces: flags.namespace },

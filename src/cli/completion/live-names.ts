@@ -73,7 +73,7 @@ export async function liveNames(query: LiveQuery, flags: GlobalFlags, context: C
       interrupt: deadline.signal,
       defer: (cleanup: () => Promise<void> | void) => void cleanups.push(cleanup),
     };
-    await gather(query, await openDatabases(call, 'never'), names);
+    await gather(query, await openDatabases(call, { prompts: 'never' }), names);
   };
   await Promise.race([
     lookUp().catch(() => {}),

@@ -97,7 +97,7 @@ async function watch(call: Call): Promise<number> {
   const { raw, unchanged, enableNotifications } = flags;
   if (flags.during?.trim() === '') throw new InputError('--during needs a command');
   const format = chooseFormat(call, STREAM_FORMATS);
-  const databases = await openDatabases(call);
+  const databases = await openDatabases(call, { follows: true });
   if (flags.during !== undefined && databases.source.isSaved)
     throw new InputError('--during needs a live switch, so it cannot go with --from');
   const printer = await openPrinter(call, format, { labelled: databases.areSeveral });
