@@ -1,5 +1,5 @@
 // Most empty answers come from looking in CONFIG_DB for a table of another database.
-import { DEFAULT_DATABASE } from '../model/catalog.js';
+import { BUILT_IN_CATALOG, DEFAULT_DATABASE } from '../model/catalog.js';
 import { type Selection, Selector } from '../model/selector.js';
 import { InputError } from '../support/errors.js';
 import { option } from '../support/option-names.js';
@@ -11,6 +11,10 @@ import { orNothing, siblingsOf } from './siblings.js';
 import type { Store } from './source.js';
 
 const USUAL_DATABASES = ['CONFIG_DB', 'APPL_DB', 'STATE_DB', 'COUNTERS_DB', 'ASIC_DB'];
+/** The likeliest first. Of two names for one database, the later is the current one. */
+const ALL_DATABASES = [
+  ...new Set([...USUAL_DATABASES, ...new Map(BUILT_IN_CATALOG.map(({ id, name }) => [id, name])).values()]),
+];
 
 /** Whether the store is CONFIG_DB only because no database was named. */
 export function isDefaultDatabase({ scope }: Databases, { ref }: Store): boolean {
@@ -28,16 +32,16 @@ async function selectsAny(store: Store, selector: Selector): Promise<boolean> {
   return false;
 }
 
-/** The name of another of the usual databases that has selected rows. */
+/** The name of another database that has selected rows. */
 export async function findElsewhere(
   databases: Databases,
   store: Store,
   selection: Selection,
 ): Promise<string | undefined> {
-  const others = await siblingsOf(
-    databases,
-    store,
-    USUAL_DATABASES.filter((name) => name !== store.ref.db),
+  // Most switches list servers that they lack, such as the chassis's, and it can take seconds to find that out.
+  const others = (await siblingsOf(databases, store, ALL_DATABASES)).filter(
+    ({ ref, instance }) =>
+      ref.db !== store.ref.db && (instance === store.instance || USUAL_DATABASES.includes(ref.db)),
   );
   const lookUp = new NameLookUp(databases);
   const hasThem = async (other: Store): Promise<boolean> => {

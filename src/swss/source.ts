@@ -33,6 +33,8 @@ export interface Store {
   /** Only a live database has these. */
   readonly writer?: StoreWriter;
   readonly channels?: Channels;
+  /** The same for all the databases of one server. */
+  readonly instance?: object;
 }
 
 export interface RowListener {

@@ -168,6 +168,19 @@ test('an absence that is only a wrong database is refused', async (t) => {
   t.is((await wait('0.0.0.0/0 --for gone -d config')).status, 0);
 });
 
+test('every database of the server counts as a wrong one', async (t) => {
+  const server = await serverFor(t);
+  for (const [db, id, key] of [
+    ['FLEX_COUNTER_DB', 5, 'FLEX_COUNTER_GROUP_TABLE:k'],
+    ['CHASSIS_STATE_DB', 13, 'CHASSIS_MODULE_TABLE|k'],
+    ['EVENT_DB', 19, 'ALARM|k'],
+  ]) {
+    await seed(server, { [key]: { f: '1' } }, id);
+    const result = await run(t, server, ['wait', key.slice(0, -2), 'k', '--for', 'gone']);
+    failsWith(t, result, 2, new RegExp(`give -d ${db}`));
+  }
+});
+
 test('a row that stops meeting --where leaves the set', async (t) => {
   const server = await serverFor(t, {
     'T|a': { admin: 'up', oper: 'up' },
