@@ -11,7 +11,7 @@ import {
   tablesArgument,
   whereOption,
 } from '../invocation/flags.js';
-import { judgeListing } from '../invocation/misses.js';
+import { hintForListing, judgeListing } from '../invocation/misses.js';
 import { openDatabases } from '../invocation/opening.js';
 import { chooseFormat, openPrinter, wholeOrFragment } from '../invocation/printing.js';
 import type { CallOf, Verb } from '../invocation/verb.js';
@@ -137,20 +137,20 @@ async function dump(call: Call): Promise<number> {
     });
     const listing = table.list({ withTtl: format === 'redis-dump' });
     const missing = new Set(flags.value);
-    let status: number | undefined;
-    // A wrong database must fail before the output is closed as whole. Only a person gets the notes after the rows.
-    const judged: Stage = async function* (stream) {
+    let hint: string | undefined;
+    // A wrong database must fail before the output is closed as whole. A note then would land inside its last line.
+    const explained: Stage = async function* (stream) {
       yield* stream;
-      if (!stdout.isTerminal || listing.rows === 0) status = await judgeListing(call, table, listing);
+      hint = await hintForListing(table, listing);
     };
     const rows = through(read(call, listing, !(stdout.isTerminal && printer.streams)), [
       isFile && refuseStrings,
       missing.size > 0 && crossOff(missing),
       atEnd(() => notices.endProgress()),
-      judged,
+      explained,
     ]);
     await printer.print(rows, call.signal);
-    status ??= await judgeListing(call, table, listing);
+    const status = judgeListing(call, listing, hint);
     if (status !== Exit.done || missing.size === 0) return status;
     notices.note(`no selected row has the field ${[...missing].map(quoted).join(' or ')}`);
     return Exit.no;

@@ -35,14 +35,19 @@ export async function hintFor(
   return explainMiss(databases, store, selection);
 }
 
-/** The status of a listing that has been read to its end. */
-export async function judgeListing(
+/** For a listing that has been read to its end. */
+export async function hintForListing(table: Table, { rows, absent }: Listing): Promise<string | undefined> {
+  if (rows > 0 && absent.length === 0) return undefined;
+  return hintFor(table.database, table.selection, { foundNone: rows === 0 });
+}
+
+/** Says what a listing missed, and gives its status. */
+export function judgeListing(
   { notices }: Invocation,
-  table: Table,
   { rows, absent }: Listing,
-): Promise<number> {
+  hint: string | undefined,
+): number {
   if (rows > 0 && absent.length === 0) return Exit.done;
-  const hint = await hintFor(table.database, table.selection, { foundNone: rows === 0 });
   if (absent.length > 0) notices.note(`${describeAbsent(absent)}${hint ? `; ${hint}` : ''}`);
   else if (hint) notices.note(`nothing matches: ${hint}`);
   else notices.aside('no rows');

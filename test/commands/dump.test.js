@@ -252,3 +252,10 @@ test('a row that may not be read fails the dump instead of going missing', async
   t.is((await run(t, server, ['dump', 'PORT', '--user', 'u'])).lines.length, 2);
   failsWith(t, await run(t, server, ['dump', '--user', 'u']), 3, /NOPERM/);
 });
+
+test('a note about an absent row does not land inside a tuple', async (t) => {
+  const server = await serverFor(t, { 'T|a': { f: '1' } });
+  const { lines } = await shell(t, server, 'swssctl dump T a b 2>&1 | cat').done;
+  t.is(JSON.parse(lines[0]).key, 'a');
+  t.regex(lines[1], /^swssctl: no row 'b'/);
+});
