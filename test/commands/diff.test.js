@@ -223,3 +223,9 @@ test('two switches are compared', async (t) => {
   t.is((await diff('leaf2', '--table', 'PORT')).status, 0);
   t.is((await diff('down')).status, 3);
 });
+
+test('a -d whose separator the keys lack is refused with the two ways out', async (t) => {
+  const [a, b] = ['1', '2'].map((f) => fileWith(t, JSON.stringify({ 'T:k': { f } })));
+  failsWith(t, await run(t, undefined, ['-d', 'config', 'diff', a, b]), 2, /check -d, or give --separator/);
+  t.is((await run(t, undefined, ['-d', 'config', '--separator', ':', 'diff', a, b])).status, 1);
+});

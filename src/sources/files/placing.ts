@@ -136,7 +136,10 @@ export class Placer {
     if (!input.hasWholeKeys || !'|:'.includes(ref.separator)) return;
     const usual = usualSeparator(rows.map(({ redisKey }) => redisKey)) ?? ref.separator;
     if (usual === ref.separator) return;
-    const message = `${input.name} has keys split by '${usual}', but ${ref.db} uses '${ref.separator}'; name its database with ${option('db')}`;
+    const advice = this.#to.scope.databases
+      ? `check ${option('db')}, or give ${option('separator')}`
+      : `name its database with ${option('db')}`;
+    const message = `${input.name} has keys split by '${usual}', but ${ref.db} uses '${ref.separator}'; ${advice}`;
     if (!this.#rules.trustsSeparator) throw new InputError(message);
     this.#to.notice(message);
   }
