@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { parseChoice, type Scope } from '../model/scope.js';
 import { InputError } from '../support/errors.js';
 import { option, spellOptions } from '../support/option-names.js';
@@ -62,6 +63,8 @@ async function opening<Opened extends Databases>(
   const { signal, onNotice } = options;
   signal?.throwIfAborted();
   const connecting = new AbortController();
+  // Each database listens while it connects.
+  setMaxListeners(0, connecting.signal);
   const giveUp = (): void => connecting.abort(signal?.reason);
   const notice = (text: string): void => onNotice?.(spellOptions(text));
   const scope = scopeOf(options);

@@ -1,6 +1,6 @@
 import test from 'ava';
 import fc from 'fast-check';
-import { connect, ProducerStateTable, Table, toBytes } from 'swssctl';
+import { connect, open as openAll, ProducerStateTable, Table, toBytes } from 'swssctl';
 import { SEEDED } from '../support/arbitraries.js';
 import { fill, serverFor, until } from '../support/server.js';
 import { consumerOf } from '../support/switch.js';
@@ -225,4 +225,14 @@ test("errors name no flag, and carry Redis's code", async (t) => {
     fault: 'refused',
     code: 'OOM',
   });
+});
+
+test('many databases are reached at once without a warning from Node', async (t) => {
+  const server = await serverFor(t, { 'T|k': { f: 1 } });
+  const warnings = [];
+  process.on('warning', ({ message }) => warnings.push(message));
+  const databases = await openAll({ socket: server.socket, db: 'all' });
+  t.teardown(() => databases.close());
+  t.is((await new Table(databases, 'T').counts()).length, 1);
+  t.deepEqual(warnings, []);
 });
