@@ -312,3 +312,7 @@ test('damage costs only the damaged lines, which are noted and never misread', a
   });
   await fc.assert(property, SEEDED);
 });
+
+test('a recording whose lines end in CR alone is refused, not read as one cut line', async (t) => {
+  failsWith(t, await from(t, SWSS.replaceAll('\n', '\r'), 'dump', '-o', 'tsv'), 2, /lines end in CR alone/);
+});

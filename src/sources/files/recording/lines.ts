@@ -95,6 +95,8 @@ export class RecordingReader {
 
   /** The writer ends every line, so the last value of one that is not ended may be cut. */
   #readUnfinished(line: string): void {
+    if (this.#file.line === 1 && /\r\d/.test(line))
+      throw new InputError(`${this.#file.name}: its lines end in CR alone; convert it with: tr '\\r' '\\n'`);
     const text = line.slice(STAMP_LENGTH);
     const changesNothing = findStamp(line, 1) === Infinity && (isAside(text) || isQuery(text));
     if (line.trim() !== '' && !changesNothing) this.#countDamaged();
