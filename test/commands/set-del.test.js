@@ -1,6 +1,6 @@
 import test from 'ava';
 import { failsWith, onTerminal, run, shell } from '../support/cli.js';
-import { seed, serverFor } from '../support/server.js';
+import { fill, seed, serverFor } from '../support/server.js';
 import { consumerOf, eventsOf } from '../support/switch.js';
 
 const ROWS = {
@@ -213,4 +213,23 @@ test('without -d, a row that is only in another database is no plain absence', a
   ])
     failsWith(t, await run(t, server, line.split(' ')), 2, /give -d APPL_DB/);
   t.is((await run(t, server, ['-d', 'config', 'del', 'ROUTE_TABLE', 'r', '--missing-ok'])).status, 0);
+});
+
+test('a key in the wrong case is noticed among more keys than one scan page holds', async (t) => {
+  const server = await serverFor(t);
+  for (const prefix of ['T|PortChannel', 'T|fc00::']) await fill(server, prefix, 20_000);
+  for (const [key, meant] of [1, 2, 3, 4].flatMap((n) => [
+    [`portchannel${n}`, `PortChannel${n}`],
+    [`FC00::${n}`, `fc00::${n}`],
+  ]))
+    failsWith(t, await run(t, server, ['set', 'T', key, 'f=1']), 2, new RegExp(`did you mean '${meant}'`));
+});
+
+test('an empty key, or a list of keys, creates no row', async (t) => {
+  const rows = { 'PORT|E0': { mtu: '1' }, 'PORT|E4': { mtu: '1' } };
+  const server = await serverFor(t, rows);
+  failsWith(t, await run(t, server, ['set', 'PORT', '', 'mtu=2']), 2, /the key is empty/);
+  failsWith(t, await run(t, server, ['set', 'PORT', 'E0,E4', 'mtu=2']), 2, /looks like a list of keys/);
+  t.deepEqual(await server.snapshot(), rows);
+  t.is((await run(t, server, ['set', 'QUEUE', 'E0,E4|3', 'f=1'])).status, 0);
 });
