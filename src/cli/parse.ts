@@ -26,8 +26,11 @@ function reasonFor({ code, message }: CommanderError, { command }: Subcommand): 
     .replace(/\.$/, '');
 }
 
-/** The verb to run, or the exit status if help or the version was asked for. Touches nothing else. */
-export function parseCommandLine(args: readonly string[], { stdout, stderr }: Context): Subcommand | number {
+/** The verb to run, or what is wrong with its line. The exit status if help or the version was asked for. */
+export function parseCommandLine(
+  args: readonly string[],
+  { stdout, stderr }: Context,
+): (Subcommand & { readonly fault?: InputError }) | number {
   const program = createProgram();
   let [chosen] = program;
   let last = chosen;
@@ -54,6 +57,9 @@ export function parseCommandLine(args: readonly string[], { stdout, stderr }: Co
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode === 0) return Exit.done;
     if (error.code === 'commander.help') return Exit.usage;
-    throw new InputError(`${reasonFor(error, last)}; see '${last.path.join(' ')} --help'`);
+    const fault = new InputError(`${reasonFor(error, last)}; see '${last.path.join(' ')} --help'`);
+    // The root reads the global options first, and may fail before it has come to the command's name.
+    const named = args.map((arg) => program.find(({ path }) => path.length === 2 && path[1] === arg));
+    return { ...((last.command.parent ? last : named.find(Boolean)) ?? last), fault };
   }
 }

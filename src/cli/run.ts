@@ -1,11 +1,13 @@
 import { Exit } from '../invocation/exit-status.js';
 import type { GlobalFlags } from '../invocation/flags.js';
 import type { Context, Invocation } from '../invocation/invocation.js';
+import { writeFragment } from '../invocation/printing.js';
 import { Masker } from '../model/secrets.js';
 import { type Notices, showable } from '../output/notices.js';
 import { InputError, messageOf, SwssError } from '../support/errors.js';
 import { WriteInterrupted } from '../swss/store-writer.js';
 import { parseCommandLine } from './parse.js';
+import type { Subcommand } from './program.js';
 
 /** Ready to be written as it is, because the process may be in no state for more. */
 export function describeBug(error: unknown, env: NodeJS.ProcessEnv, notices?: Notices): string {
@@ -20,13 +22,15 @@ export function describeBug(error: unknown, env: NodeJS.ProcessEnv, notices?: No
 export async function runCommandLine(args: readonly string[], context: Context): Promise<number> {
   const cleanups: (() => Promise<void> | void)[] = [];
   const defer = (cleanup: () => Promise<void> | void): void => void cleanups.unshift(cleanup);
+  let parsed: Subcommand | undefined;
   try {
     if (args[0] === '__complete')
       return await (await import('./completion/complete.js')).complete(args.slice(1), context);
     context.notices.maskArguments(args);
     const chosen = parseCommandLine(args, context);
     if (typeof chosen === 'number') return chosen;
-    const { verb, command } = chosen;
+    const { verb, command } = (parsed = chosen);
+    if (chosen.fault) throw chosen.fault;
     const privateEnv = (): NodeJS.ProcessEnv => ({
       ...context.env,
       SWSSCTL_URL: undefined,
@@ -43,6 +47,7 @@ export async function runCommandLine(args: readonly string[], context: Context):
     // Each verb's `run` is typed by the command that has just parsed these flags.
     return (await verb.run?.(call as never)) ?? Exit.usage;
   } catch (error) {
+    if (parsed?.verb.claimsWhole) await writeFragment(context, parsed.command.optsWithGlobals(), error);
     if (error instanceof WriteInterrupted) context.notices.note(error.message);
     if (
       context.signal.aborted &&

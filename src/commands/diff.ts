@@ -2,13 +2,7 @@ import { Command } from '@commander-js/extra-typings';
 import { Exit } from '../invocation/exit-status.js';
 import { asList, excludeOption, fieldOption, ignoreFieldOption, matchOption } from '../invocation/flags.js';
 import { fileProgress, openDatabases } from '../invocation/opening.js';
-import {
-  CHANGE_FORMATS,
-  chooseFormat,
-  openPrinter,
-  printPatch,
-  wholeOrFragment,
-} from '../invocation/printing.js';
+import { CHANGE_FORMATS, chooseFormat, openPrinter, printPatch } from '../invocation/printing.js';
 import type { CallOf, Verb } from '../invocation/verb.js';
 import type { Stream } from '../model/change.js';
 import { InputError, reworded, type SwssError } from '../support/errors.js';
@@ -42,6 +36,7 @@ export const diffVerb: Verb = {
     ['swssctl -d all diff before.tar.gz after.tar.gz', 'Compare two techsupport bundles'],
     ["swssctl --ssh leaf1 --ssh leaf2 diff --table 'ACL*'", 'Compare two switches'],
   ],
+  claimsWhole: true,
   run: diff,
 };
 
@@ -81,41 +76,39 @@ async function diff(call: Call): Promise<number> {
     usesUpA: format !== 'patch',
   };
 
-  return wholeOrFragment(call, format === 'patch' ? 'jsonl' : format, async () => {
-    const databases = await openDatabases(call);
-    let missed: SwssError | undefined;
-    const { pairs, tookDefault } = await pairsOf(call, databases, (text, error) => {
-      notices.note(text);
-      missed ??= error;
-    });
-    const found: Difference[] = [];
-    for (const pair of pairs) found.push(await differences(pair, options));
-    notices.endProgress();
-
-    if ((tables ?? match) && !found.some(({ foundAny }) => foundAny)) {
-      if (tookDefault) throw new InputError('no row of CONFIG_DB is selected; name the database with -d');
-      if (args.length < 2 && pairs.length > 0) await refuseWrongDatabase(databases, pairs[0].b, options);
-      notices.note('no row is selected on either side');
-    }
-
-    const changes = found.flatMap((difference) => difference.changes);
-    async function* output(): Stream {
-      yield changes;
-      if (missed) throw reworded(missed, (text) => `the output is incomplete: ${text}`);
-    }
-    const shape = { showsChanges: true, sort: true, labelled: pairs.length > 1, claimsWhole: true };
-    if (format !== 'patch') await (await openPrinter(call, format, shape)).print(output(), interrupt);
-    else if (missed) throw missed;
-    else {
-      const stores = pairs.map(({ a }) => a);
-      const namespaced = flags.namespace !== undefined || stores.some(({ ref }) => ref.namespace);
-      await printPatch(call, (shown) => patchFor(stores, changes.map(shown), namespaced));
-    }
-    const count = changes.length;
-    if (call.stdout.isTerminal)
-      notices.aside(
-        count === 0 ? 'no differences' : `${counted(count, 'row')} ${count === 1 ? 'differs' : 'differ'}`,
-      );
-    return count === 0 ? Exit.done : Exit.no;
+  const databases = await openDatabases(call);
+  let missed: SwssError | undefined;
+  const { pairs, tookDefault } = await pairsOf(call, databases, (text, error) => {
+    notices.note(text);
+    missed ??= error;
   });
+  const found: Difference[] = [];
+  for (const pair of pairs) found.push(await differences(pair, options));
+  notices.endProgress();
+
+  if ((tables ?? match) && !found.some(({ foundAny }) => foundAny)) {
+    if (tookDefault) throw new InputError('no row of CONFIG_DB is selected; name the database with -d');
+    if (args.length < 2 && pairs.length > 0) await refuseWrongDatabase(databases, pairs[0].b, options);
+    notices.note('no row is selected on either side');
+  }
+
+  const changes = found.flatMap((difference) => difference.changes);
+  async function* output(): Stream {
+    yield changes;
+    if (missed) throw reworded(missed, (text) => `the output is incomplete: ${text}`);
+  }
+  const shape = { showsChanges: true, sort: true, labelled: pairs.length > 1, claimsWhole: true };
+  if (format !== 'patch') await (await openPrinter(call, format, shape)).print(output(), interrupt);
+  else if (missed) throw missed;
+  else {
+    const stores = pairs.map(({ a }) => a);
+    const namespaced = flags.namespace !== undefined || stores.some(({ ref }) => ref.namespace);
+    await printPatch(call, (shown) => patchFor(stores, changes.map(shown), namespaced));
+  }
+  const count = changes.length;
+  if (call.stdout.isTerminal)
+    notices.aside(
+      count === 0 ? 'no differences' : `${counted(count, 'row')} ${count === 1 ? 'differs' : 'differ'}`,
+    );
+  return count === 0 ? Exit.done : Exit.no;
 }

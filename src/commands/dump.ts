@@ -13,7 +13,7 @@ import {
 } from '../invocation/flags.js';
 import { hintForListing, judgeListing } from '../invocation/misses.js';
 import { openDatabases } from '../invocation/opening.js';
-import { chooseFormat, openPrinter, wholeOrFragment } from '../invocation/printing.js';
+import { chooseFormat, openPrinter } from '../invocation/printing.js';
 import type { CallOf, Verb } from '../invocation/verb.js';
 import { isMarker, type Stage, type Stream, through } from '../model/change.js';
 import type { DatabaseRef } from '../model/database-ref.js';
@@ -66,6 +66,7 @@ export const dumpVerb: Verb = {
     ['swssctl dump -o config', 'Print CONFIG_DB as a config_db.json'],
     ["swssctl -d all dump '*' Ethernet0 -o tsv", 'Find a port in every database'],
   ],
+  claimsWhole: true,
   run: dump,
 };
 
@@ -121,38 +122,36 @@ async function dump(call: Call): Promise<number> {
   const { args, flags, notices, stdout } = call;
   if (flags.value && flags.output) throw new InputError('--value prints bare values, so it cannot go with -o');
   const format = flags.value ? 'values' : chooseFormat(call, FORMATS);
-  return wholeOrFragment(call, format, async () => {
-    const databases = await openDatabases(call);
-    const table = new Table(databases, selectionFrom(args, flags), {
-      names: flags.names ?? isForPeople(format),
-    });
-    await databases.source.survey?.();
-    const isFile = format === 'config' || format === 'redis-dump';
-    const printer = await openPrinter(call, format, {
-      labelled: databases.areSeveral,
-      sort: flags.sort || format === 'pretty',
-      namespaces: isFile ? await namespacesOfFile(databases, format) : undefined,
-      spansTables: format === 'keys' && (await databases.stores()).some(({ ref }) => spansTables(table, ref)),
-      claimsWhole: true,
-    });
-    const listing = table.list({ withTtl: format === 'redis-dump' });
-    const missing = new Set(flags.value);
-    let hint: string | undefined;
-    // A wrong database must fail before the output is closed as whole. A note then would land inside its last line.
-    const explained: Stage = async function* (stream) {
-      yield* stream;
-      hint = await hintForListing(table, listing);
-    };
-    const rows = through(read(call, listing, !(stdout.isTerminal && printer.streams)), [
-      isFile && refuseStrings,
-      missing.size > 0 && crossOff(missing),
-      atEnd(() => notices.endProgress()),
-      explained,
-    ]);
-    await printer.print(rows, call.signal);
-    const status = judgeListing(call, listing, hint);
-    if (status !== Exit.done || missing.size === 0) return status;
-    notices.note(`no selected row has the field ${[...missing].map(quoted).join(' or ')}`);
-    return Exit.no;
+  const databases = await openDatabases(call);
+  const table = new Table(databases, selectionFrom(args, flags), {
+    names: flags.names ?? isForPeople(format),
   });
+  await databases.source.survey?.();
+  const isFile = format === 'config' || format === 'redis-dump';
+  const printer = await openPrinter(call, format, {
+    labelled: databases.areSeveral,
+    sort: flags.sort || format === 'pretty',
+    namespaces: isFile ? await namespacesOfFile(databases, format) : undefined,
+    spansTables: format === 'keys' && (await databases.stores()).some(({ ref }) => spansTables(table, ref)),
+    claimsWhole: true,
+  });
+  const listing = table.list({ withTtl: format === 'redis-dump' });
+  const missing = new Set(flags.value);
+  let hint: string | undefined;
+  // A wrong database must fail before the output is closed as whole. A note then would land inside its last line.
+  const explained: Stage = async function* (stream) {
+    yield* stream;
+    hint = await hintForListing(table, listing);
+  };
+  const rows = through(read(call, listing, !(stdout.isTerminal && printer.streams)), [
+    isFile && refuseStrings,
+    missing.size > 0 && crossOff(missing),
+    atEnd(() => notices.endProgress()),
+    explained,
+  ]);
+  await printer.print(rows, call.signal);
+  const status = judgeListing(call, listing, hint);
+  if (status !== Exit.done || missing.size === 0) return status;
+  notices.note(`no selected row has the field ${[...missing].map(quoted).join(' or ')}`);
+  return Exit.no;
 }

@@ -4,12 +4,19 @@ import type { PatchOperation } from '../model/patch.js';
 import { Masker } from '../model/secrets.js';
 import { fragment } from '../model/tuple/fragment.js';
 import type { CountedRecord } from '../output/counts.js';
-import { type AnyFormat, type FormatName, isBare, isForPeople, isLoadable } from '../output/format.js';
+import {
+  type AnyFormat,
+  FORMAT_NAMES,
+  type FormatName,
+  isBare,
+  isForPeople,
+  isLoadable,
+} from '../output/format.js';
 import { patchPieces } from '../output/patch.js';
 import { Printer, writePieces } from '../output/printer.js';
 import { chooseStyle, type Style } from '../output/style.js';
 import { InputError, SwssError } from '../support/errors.js';
-import type { Invocation } from './invocation.js';
+import type { Context, Invocation } from './invocation.js';
 
 /** The formats that a command takes. The first is its default on a terminal. */
 export const STREAM_FORMATS: readonly FormatName[] = ['pretty', 'jsonl', 'tsv'];
@@ -80,26 +87,21 @@ export function openPrinter(call: Invocation, format: AnyFormat, shape: PrintSha
   });
 }
 
-/** Runs a command whose output `load` may read. If it fails at any point, that output ends in a fragment. */
-export async function wholeOrFragment<T>(
-  call: Invocation,
-  format: AnyFormat,
-  work: () => Promise<T>,
-): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    if (isLoadable(format) && !call.stdout.isTerminal) {
-      const cause =
-        error instanceof SwssError
-          ? call.notices.render(error.text)
-          : call.signal.aborted
-            ? 'it was interrupted'
-            : 'it failed';
-      await call.stdout.write(fragment(cause.slice(0, 500)));
-    }
-    throw error;
-  }
+/** Ends the output of a command that failed, if `load` could take it for whole. The flags may be the fault. */
+export async function writeFragment(
+  { stdout, notices, signal }: Context,
+  { output, value }: { output?: string; value?: unknown },
+  error: unknown,
+): Promise<void> {
+  const format = FORMAT_NAMES.find((name) => name === output) ?? 'jsonl';
+  if (stdout.isTerminal || !isLoadable(format) || (value && !output)) return;
+  const cause =
+    error instanceof SwssError
+      ? notices.render(error.text)
+      : signal.aborted
+        ? 'it was interrupted'
+        : 'it failed';
+  await stdout.write(fragment(cause.slice(0, 500)));
 }
 
 /** Prints a short listing of names and counts. */

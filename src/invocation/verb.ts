@@ -8,6 +8,8 @@ export interface Verb {
   readonly command: () => CommandUnknownOpts;
   readonly examples: readonly Example[];
   readonly run?: (call: never) => Promise<number>;
+  /** A reader may take its output for complete, so any failure ends that in a fragment. */
+  readonly claimsWhole?: true;
   readonly subverbs?: readonly Verb[];
 }
 

@@ -187,3 +187,14 @@ test('a string that was dumped is loaded as a string, and never over a row', asy
   await target.db().multi().del('CONFIG_DB_INITIALIZED').hset('CONFIG_DB_INITIALIZED', 'f', 1).exec();
   failsWith(t, await run(t, target, ['load', '-'], { input }), 2, /is a row/);
 });
+
+test('a dump or a diff with a bad option does not pass for an empty one', async (t) => {
+  const server = await serverFor(t);
+  for (const line of ['dump --bogus', 'dump --where mtu', '-o yaml dump', 'dump -o patch', 'diff --bogus']) {
+    const { status, stderr } = await shell(t, server, `swssctl ${line} 2>/dev/null | swssctl load -`).done;
+    t.is(status, 2, line);
+    t.regex(stderr, /did not finish/);
+  }
+  for (const line of ['dump --value mtu --bogus', '-o keys dump --bogus', 'set --bogus'])
+    t.is((await run(t, server, line.split(' '))).stdout, '', line);
+});

@@ -72,7 +72,7 @@ export class JsonStream {
     const cause = fragmentCause(bytes.subarray(-MAX_FRAGMENT_BYTES).toString());
     if (cause !== undefined) {
       const line = this.#line + countLineBreaks(bytes.toString('latin1').trimEnd());
-      throw new LineError(line, `the dump that wrote this did not finish: ${cause}`);
+      throw new LineError(line, `the command that wrote this did not finish: ${cause}`);
     }
     this.#read(bytes, true);
     if (this.#open.length > 0) throw syntaxError(this.#line, 'Truncated');
