@@ -135,7 +135,7 @@ export function selectionFrom(
   { match, exclude }: Pick<Selection, 'match' | 'exclude'>,
 ): Selection {
   refuseFileName(tables);
-  return { tables, keys, match, exclude };
+  return { tables, keys: keys.length > 0 ? keys : undefined, match, exclude };
 }
 
 export function fieldOption() {

@@ -70,5 +70,6 @@ export function describePlan(plan: WritePlan): string {
 /** Names that a write takes literally, as a selection. */
 export function literally([tables, ...keys]: readonly string[]): Selection {
   if (tables === '') throw new InputError('the table name is empty');
-  return { tables: escapeGlob(tables).replaceAll(',', '\\,'), keys: keys.map(escapeGlob) };
+  const exactKeys = keys.length > 0 ? keys.map(escapeGlob) : undefined;
+  return { tables: escapeGlob(tables).replaceAll(',', '\\,'), keys: exactKeys };
 }

@@ -13,10 +13,9 @@ import {
 /**
  * - `merge` stores `fields` and takes away `remove`, creating the row if need be.
  * - `replace` makes the row exactly `fields`.
- * - `update` does the same, but only to a row that exists.
  * - `delete` takes away the row.
  */
-export type EditKind = 'merge' | 'replace' | 'update' | 'delete';
+export type EditKind = 'merge' | 'replace' | 'delete';
 
 /** What a user wants done to one row. The write script gives these the same meaning as `applyEdit`. */
 export interface Edit {
@@ -25,6 +24,8 @@ export interface Edit {
   readonly fields: PackedRow;
   /** A name without `@` also stands for its list. */
   readonly remove?: readonly string[];
+  /** Create no row. */
+  readonly ifExists?: true;
   /** The time left to live. 0 makes a replaced row last for ever. */
   readonly ttlMs?: number;
   /** The key is a Redis string, whose one field is `value`. */
@@ -47,7 +48,7 @@ function twinOf(name: string): string {
   return isListName(name) ? name.slice(0, -1) : `${name}@`;
 }
 
-/** The stored names that a merge or an update takes away, unless it gives them too. */
+/** The stored names that a merge takes away, unless it gives them too. */
 function displacedNames({ remove = [], style }: Edit, fields: Row): string[] {
   const names = remove.flatMap((name) => (isListName(name) ? name : [name, twinOf(name)]));
   for (let i = 0; style !== 'exact' && i < fields.length; i += 2) names.push(twinOf(fields[i]));
@@ -63,7 +64,7 @@ function withListsKept(fields: Row, before: Row): Row {
 
 /** The row after an edit. A row that loses its last field stays, as an empty row. */
 export function applyEdit(before: Row | undefined, edit: Edit): Row | undefined {
-  if (edit.kind === 'delete' || (edit.kind === 'update' && !before)) return undefined;
+  if (edit.kind === 'delete' || (edit.ifExists && !before)) return undefined;
   let fields = unpackRow(edit.fields);
   if (before && edit.style === 'keep-lists') fields = withListsKept(fields, before);
   if (edit.kind === 'replace' || !before) return fields.length > 0 ? fields : EMPTY_ROW;

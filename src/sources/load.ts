@@ -79,7 +79,15 @@ export async function followLoad(
 ): Promise<WriteCounts[]> {
   databases.checkOpen();
   const tally = new Tally();
-  await databases.order.read(async () => {});
-  await followFile(databases, path, options, tally);
+  const closed = new AbortController();
+  const signal = AbortSignal.any([closed.signal, options.signal ?? []].flat());
+  const following = databases.order
+    .turn()
+    .then(() => followFile(databases, path, { ...options, signal }, tally));
+  const forget = databases.beforeClose(async () => {
+    closed.abort(new InputError('the database was closed before the input ended'));
+    await following.catch(() => {});
+  });
+  await following.finally(forget);
   return tally.counts;
 }

@@ -38,7 +38,7 @@ export type Prompts = 'allowed' | 'in-turn' | 'never';
 
 export interface InputOptions {
   /** What `-` reads. */
-  readonly stdin?: () => AsyncIterable<Uint8Array>;
+  readonly stdin?: () => AsyncIterable<Uint8Array | string>;
   readonly signal?: AbortSignal;
   /** @internal */
   readonly separator?: string;

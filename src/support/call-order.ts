@@ -11,6 +11,11 @@ export class CallOrder {
     return result;
   }
 
+  /** For a call that may go on without end: it follows the earlier writes, and holds up no later ones. */
+  turn(): Promise<void> {
+    return this.read(async () => {});
+  }
+
   write<T>(work: () => Promise<T>): Promise<T> {
     const result = Promise.all([this.#lastWrite, ...this.#reads]).then(work);
     this.#reads.clear();

@@ -8,7 +8,7 @@ import type { Databases } from './databases.js';
 import { RecordedNames } from './names/recorded.js';
 import { NameTracker } from './names/tracker.js';
 import type { Feed, Store } from './source.js';
-import { selectionOf } from './table-name.js';
+import { checkSelection, selectionOf } from './table-name.js';
 
 const DEFAULT_BATCH = 128;
 
@@ -68,7 +68,7 @@ export class SubscriberStateTable implements AsyncIterable<TimedTuple> {
     const { keys, onNotice, signal } = options;
     const notice = onNotice ? (text: string) => onNotice(spellOptions(text)) : databases.notice;
     this.databases = databases;
-    this.selection = { ...selectionOf(databases, tables), ...(keys && { keys }) };
+    this.selection = checkSelection({ ...selectionOf(databases, tables), ...(keys && { keys }) });
     this.#options = options;
     const { names = false } = options;
     const recordedNames = databases.source.isSaved ? new RecordedNames(names) : undefined;
@@ -160,7 +160,8 @@ export class SubscriberStateTable implements AsyncIterable<TimedTuple> {
    * Ends the tuples after those of every write until now. Resolves false if a lost server kept some
    * back for `patience` milliseconds.
    */
-  finish(patience = 1000): Promise<boolean> {
+  async finish(patience = 1000): Promise<boolean> {
+    await this.databases.order.turn();
     return this.feed.finish(patience);
   }
 

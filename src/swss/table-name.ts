@@ -9,9 +9,33 @@ export function checkTableName(name: string, separator: string | undefined): voi
   throw new InputError(`${quoted(name)} is not a table name: it must not be empty or hold the separator`);
 }
 
+const SELECTION_MEMBERS = ['tables', 'keys', 'match', 'exclude'];
+
+export function checkStrings(name: string, list: unknown): void {
+  if (list !== undefined && !(Array.isArray(list) && list.every((item) => typeof item === 'string')))
+    throw new InputError(`${name} must be an array of strings`);
+}
+
+/** What is left out selects everything, so a slip must not pass for that: a plan would delete it all. */
+export function checkSelection(selection: Selection): Selection {
+  if (typeof selection !== 'object' || !(selection as unknown))
+    throw new InputError('name a table, or give a selection');
+  for (const [name, value] of Object.entries<unknown>({ ...selection })) {
+    if (!SELECTION_MEMBERS.includes(name))
+      throw new InputError(
+        `a selection has no ${quoted(name)}; its members are ${SELECTION_MEMBERS.join(', ')}`,
+      );
+    if (name === 'tables' && typeof value === 'string') continue;
+    checkStrings(name, value);
+    if (name !== 'exclude' && Array.isArray(value) && value.length === 0)
+      throw new InputError(`${name} is empty; leave it out to select everything`);
+  }
+  return selection;
+}
+
 /** A name, or an array of names, is taken literally. */
 export function selectionOf(databases: Databases, tables: string | readonly string[] | Selection): Selection {
-  if (typeof tables !== 'string' && !Array.isArray(tables)) return tables as Selection;
+  if (typeof tables !== 'string' && !Array.isArray(tables)) return checkSelection(tables as Selection);
   const names: string[] = [tables].flat();
   if (names.length === 0) throw new InputError('name at least one table');
   for (const name of names)

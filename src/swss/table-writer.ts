@@ -67,12 +67,13 @@ export abstract class TableWriter {
       if (buffer.length === 0) return;
       const store = await this.database.onlyStore('a write');
       const edits = buffer.map(
-        ({ kind, key, fields, remove, style }): Edit => ({
+        ({ kind, key, fields, remove, style, ifExists }): Edit => ({
           kind,
           redisKey: this.redisKey(key, store),
           fields,
           remove,
           style,
+          ifExists,
         }),
       );
       const part = { store, edits, distinct: edits.length === 1 };

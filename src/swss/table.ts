@@ -23,6 +23,7 @@ import { Listing, type ListingOptions } from './listing.js';
 import type { Store } from './source.js';
 import { beforeWriting } from './store-writer.js';
 import { countTables, type TableCount } from './table-counts.js';
+import { checkStrings } from './table-name.js';
 import { TableWriter, type WriterOptions } from './table-writer.js';
 import { type PlanOptions, rowsToWrite, WritePlan } from './write-plan.js';
 
@@ -93,7 +94,7 @@ export class Table extends TableWriter {
 
   /** Removes fields. A row that loses its last field stays, as an empty row. */
   async hdel(key: string, ...fields: string[]): Promise<void> {
-    return this.write({ kind: 'update', key, fields: [], remove: fields });
+    return this.write({ kind: 'merge', key, fields: [], remove: fields, ifExists: true });
   }
 
   /** The keys, in natural order. They are whole Redis keys, unless the table was given by its name. */
@@ -127,8 +128,14 @@ export class Table extends TableWriter {
   /** The rows as SET tuples, in no order and without holding them all. It sees the writes called before it. */
   tuples(...stages: Stage[]): AsyncGenerator<Tuple> {
     const turn = inBackground(this.#read(async () => this.list()));
+    const { database } = this;
     async function* rows(): Stream {
-      yield* await turn;
+      const listing = await turn;
+      database.checkOpen();
+      for await (const batch of listing) {
+        yield batch;
+        database.checkOpen();
+      }
     }
     return tuplesOf(through(rows(), stages), this.#raw);
   }
@@ -172,9 +179,10 @@ export class Table extends TableWriter {
   }
 
   /** Plans to delete the selected rows, staged ones too, or some of their fields. */
-  planDel({ fields, ...options }: DelOptions = {}): Promise<WritePlan> {
+  async planDel({ fields, ...options }: DelOptions = {}): Promise<WritePlan> {
+    checkStrings('fields', fields);
     return this.#plan(
-      fields ? { kind: 'update', fields: [], remove: fields } : { kind: 'delete', fields: [] },
+      fields ? { kind: 'merge', fields: [], remove: fields, ifExists: true } : { kind: 'delete', fields: [] },
       options,
       false,
     );
@@ -195,9 +203,9 @@ export class Table extends TableWriter {
           : selector.exactKeys?.filter((redisKey) => selector.matches(redisKey));
         const redisKeys = named ?? sortNaturally(await rowsToWrite(store, selector, options), String);
         // A row that was only matched is not created again if it goes meanwhile.
-        const kind = !named && edit.kind === 'merge' ? 'update' : edit.kind;
-        const { fields, remove, style } = edit;
-        const edits = redisKeys.map((redisKey) => ({ kind, redisKey, fields, remove, style }));
+        const { kind, fields, remove, style } = edit;
+        const ifExists = edit.ifExists ?? ((!named && kind !== 'delete') || undefined);
+        const edits = redisKeys.map((redisKey) => ({ kind, redisKey, fields, remove, style, ifExists }));
         const part = { store, edits, distinct: true, needsNoCheck: !named && kind === 'delete' };
         // Side by side, to save a round trip.
         const checked = inBackground(

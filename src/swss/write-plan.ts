@@ -63,6 +63,8 @@ interface RoutedPart extends WritePart {
 export async function route(part: WritePart, { via, raw = false }: PlanOptions): Promise<RoutedPart> {
   const { store, edits } = part;
   const writer = writerOf(store);
+  if (![undefined, 'table', 'producer'].includes(via))
+    throw new InputError(`${option('via')} must be table or producer`);
   const tables = new Set<string>();
   const keyless = new Map<string, Edit>();
   for (const edit of edits) {
@@ -119,6 +121,11 @@ export class WritePlan {
 
   /** How many existing rows it would delete. */
   async countDeletions(): Promise<number> {
+    this.#databases.checkOpen();
+    return this.#databases.order.read(() => this.#countDeletions());
+  }
+
+  async #countDeletions(): Promise<number> {
     let count = 0;
     for (const { writer, edits, delivery, distinct } of this.#parts) {
       const deletions = edits.filter(({ kind }) => kind === 'delete');

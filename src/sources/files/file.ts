@@ -1,7 +1,7 @@
 // The bytes of an input, and what kind of thing they are.
 import { constants, createReadStream, fstatSync, openSync, type Stats, statSync } from 'node:fs';
 import { Socket } from 'node:net';
-import { addAbortSignal, pipeline, Readable } from 'node:stream';
+import { addAbortSignal, PassThrough, pipeline, type Readable } from 'node:stream';
 import { isatty, ReadStream } from 'node:tty';
 import { codeOf, InputError, messageOf, SwssError } from '../../support/errors.js';
 import type { InputOptions } from '../options.js';
@@ -81,12 +81,11 @@ export function fileAt(path: string, { stdin, signal, onBytes }: InputOptions): 
     if (isPipe && wasRead) throw new InputError(`${name} can be read only once`);
     wasRead = true;
     try {
-      const stream = path === '-' && stdin ? Readable.from(stdin()) : streamOf(path);
-      for await (const chunk of (signal
-        ? addAbortSignal(signal, stream)
-        : stream) as AsyncIterable<Uint8Array>) {
+      // Unlike a stream made from the iterator, this one ends on a signal while its source is silent.
+      const stream = path === '-' && stdin ? pipeline(stdin(), new PassThrough(), () => {}) : streamOf(path);
+      for await (const chunk of (signal ? addAbortSignal(signal, stream) : stream) as Chunks) {
         if (!isPipe) onBytes?.(chunk.length);
-        yield Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
+        yield chunk;
       }
     } catch (error) {
       signal?.throwIfAborted();

@@ -96,6 +96,8 @@ export async function waitFor(
     throw new InputError(`saved rows never change, so a wait cannot go with ${option('from')}`);
   if (timeout !== undefined && !(timeout >= 0 && timeout <= MAX_TIMEOUT_MS))
     throw new InputError(`${option('timeout')} must be from 0 to ${MAX_TIMEOUT_MS} milliseconds`);
+  databases.checkOpen();
+  await databases.order.turn();
   const notice = onNotice ? (text: string) => onNotice(spellOptions(text)) : databases.notice;
   const table = new SubscriberStateTable(databases, tables, { keys, onNotice, rescans: true, raw: true });
   const timer = timeout ? setTimeout(() => table.close(), timeout) : undefined;

@@ -19,11 +19,13 @@ const editWith = (style) =>
     fc.record({ kind: fc.constantFrom('merge', 'replace'), redisKey, fields: row, style }),
     fc.record({ kind: fc.constant('merge'), redisKey, fields: row, remove: fc.array(name, { maxLength: 2 }) }),
     fc.record({
-      kind: fc.constant('update'),
+      kind: fc.constant('merge'),
+      ifExists: fc.constant(true),
       redisKey,
       fields: fc.constant([]),
       remove: fc.array(name, { maxLength: 3 }),
     }),
+    fc.record({ kind: fc.constant('replace'), ifExists: fc.constant(true), redisKey, fields: row }),
     fc.record({ kind: fc.constant('delete'), redisKey, fields: fc.constant([]) }),
   );
 
@@ -59,7 +61,7 @@ for (const via of ['table', 'producer']) {
 test('the net edit has the effect of the edits in turn, lists and strings of one name included', (t) => {
   const edits = fc.array(
     editWith(fc.constant(undefined))
-      .filter(({ kind }) => kind !== 'update')
+      .filter(({ ifExists }) => !ifExists)
       .map((edit) => ({ ...edit, redisKey: 'T:x' })),
     { minLength: 1 },
   );

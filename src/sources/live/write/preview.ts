@@ -77,7 +77,7 @@ function foresee(
   const sends = produced && delivery.always;
   if (!before) {
     const effect =
-      edit.kind === 'update' || (edit.kind === 'delete' && !sends)
+      edit.ifExists || (edit.kind === 'delete' && !sends)
         ? 'unchanged'
         : edit.kind === 'delete'
           ? 'deleted'

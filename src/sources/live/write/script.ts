@@ -80,7 +80,7 @@ local function twin(name)
   return string.byte(name, -1) == 64 and string.sub(name, 1, -2) or name .. '@'
 end
 
--- The names that a merge or an update takes away, unless it gives them too.
+-- The names that a merge takes away, unless it gives them too.
 local function displaced(how, edit)
   local names = {}
   for _, name in ipairs(how.remove or {}) do
@@ -184,7 +184,7 @@ local function writeRow(how, key, edit)
   fieldsMet = fieldsMet + size
   local letter, before = '${Letter.created}', nil
   if size == 0 then
-    if how.kind == 'delete' or how.kind == 'update' then return '${Letter.absent}' end
+    if how.kind == 'delete' or how.ifExists then return '${Letter.absent}' end
     if #edit == 2 then edit[3], edit[4] = '${PLACEHOLDER}', '${PLACEHOLDER}' end
     send('HSET', key, edit, 3)
   elseif how.kind == 'delete' then
@@ -234,7 +234,7 @@ local function produce(how, key, edit)
   fieldsMet = fieldsMet + #before / 2
   local exists, deletes = #before > 0, how.kind == 'delete'
   local letter, kept, rebuilds = exists and '${Letter.deleted}' or '${Letter.deletedAbsent}', nil, false
-  if not exists and (how.kind == 'update' or (deletes and not how.always)) then return '${Letter.absent}' end
+  if not exists and (how.ifExists or (deletes and not how.always)) then return '${Letter.absent}' end
   if not deletes then
     local changes, _
     changes, _, kept, rebuilds = judge(how, edit, before)

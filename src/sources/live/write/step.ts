@@ -42,12 +42,12 @@ export interface StepResult {
 
 /** An edit as the script takes it. */
 export function scriptEdit(edit: Edit, ref: DatabaseRef, { producerTables, always }: Delivery): unknown[] {
-  const { kind, redisKey, remove, ttlMs, type, style } = edit;
+  const { kind, redisKey, remove, ttlMs, type, style, ifExists } = edit;
   const fields = unpackRow(edit.fields);
   const produced = isProduced(edit, ref, producerTables);
   const ttl = ttlMs === undefined || (ttlMs === 0 && kind !== 'replace') ? undefined : String(ttlMs);
-  if (!produced && kind !== 'update' && !remove && !ttl && !type && !style) return [kind, redisKey, ...fields];
-  const how = { kind, remove, ttl, type, style };
+  if (!produced && !ifExists && !remove && !ttl && !type && !style) return [kind, redisKey, ...fields];
+  const how = { kind, remove, ttl, type, style, ifExists };
   if (!produced) return [how, redisKey, ...fields];
   const { table, key } = splitKey(redisKey, ref.separator);
   return [{ ...how, table, key, always, ...channelsOf(table, ref) }, redisKey, ...fields];
