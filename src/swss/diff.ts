@@ -14,6 +14,7 @@ import {
   toMap,
   withoutPlaceholder,
 } from '../model/row.js';
+import { joinKey } from '../model/key.js';
 import { type Selection, Selector } from '../model/selector.js';
 import { sortIntoTables } from '../model/table-order.js';
 import { toTuple, type Tuple } from '../model/tuple/tuple.js';
@@ -21,6 +22,8 @@ import { groupBy } from '../support/collections.js';
 import { InputError } from '../support/errors.js';
 import { escapeGlob } from '../support/glob.js';
 import type { Databases } from './databases.js';
+import { refuseOtherSeparator } from './elsewhere.js';
+import { shownFields } from './filtered-rows.js';
 import { HeldStore } from './held-store.js';
 import type { Store } from './source.js';
 
@@ -95,6 +98,7 @@ export async function differences({ a, b }: Pair, options: DiffOptions): Promise
   const selector = new Selector({ tables, match, exclude }, ref.separator);
   const filter = new FieldFilter(options);
   const left = await heldRows(a, selector, signal);
+  const [shownByA, shownByB] = [shownFields(left), shownFields(b)];
   const unmatched = options.usesUpA || left !== a ? left.rows : new Map(left.rows);
   let foundAny = false;
   const changes: Change[] = [];
@@ -108,6 +112,17 @@ export async function differences({ a, b }: Pair, options: DiffOptions): Promise
     const change = { ...changeOf(ref, redisKey, row, prev), partial: marks.partial };
     changes.push(marks.type ? asStringChange(change) : change);
   };
+  const addOnlyInB = (redisKey: string, row: Row, change: Change): void => {
+    const shown = !change.type && shownByA(redisKey, row);
+    if (!shown) add(redisKey, row, undefined, change);
+    else if (filter.chosen(shown).length > 0) add(redisKey, filter.chosen(shown), undefined, { partial: true });
+  };
+  const addOnlyInA = (redisKey: string, row: Row): void => {
+    const type = left.strings.has(redisKey) ? 'string' : undefined;
+    const shown = !type && shownByB(redisKey, row);
+    if (!shown) add(redisKey, undefined, row, { type });
+    else if (filter.chosen(shown).length > 0) add(redisKey, [], filter.chosen(shown), { partial: true });
+  };
   const passesOver = (redisKey: string, row: PackedRow): boolean => {
     if (unmatched.get(redisKey) !== row) return false;
     foundAny = true;
@@ -118,12 +133,12 @@ export async function differences({ a, b }: Pair, options: DiffOptions): Promise
       signal?.throwIfAborted();
       for (const change of batch) {
         const { row = [], type, partial } = change;
-        const redisKey = redisKeyOf(change);
+        const redisKey = joinKey(change.table, change.key, ref.separator);
         const packed = unmatched.get(redisKey);
         const prev = packed !== undefined && unpackRow(packed);
         unmatched.delete(redisKey);
         foundAny = true;
-        if (!prev) add(redisKey, row, undefined, change);
+        if (!prev) addOnlyInB(redisKey, row, change);
         else {
           const absent = left.partial.get(redisKey);
           const lacks = partial && ((b instanceof HeldStore && b.partial.get(redisKey)) || []);
@@ -140,9 +155,9 @@ export async function differences({ a, b }: Pair, options: DiffOptions): Promise
   for (const [redisKey, row] of unmatched) {
     if (!selector.matches(redisKey)) continue;
     foundAny = true;
-    add(redisKey, undefined, unpackRow(row), { type: left.strings.has(redisKey) ? 'string' : undefined });
+    addOnlyInA(redisKey, unpackRow(row));
   }
-
+  if (!foundAny && tables) await Promise.all([a, b].map((store) => refuseOtherSeparator(store, tables)));
   return { changes, foundAny };
 }
 
@@ -163,14 +178,17 @@ export function pairStores(a: readonly Store[], b: readonly Store[]): Pair[] {
 
 /** The tuples that turn the rows of `a` into those of `b`, in natural order. Each may be a switch or files. */
 export async function diff(a: Databases, b: Databases, options: DiffOptions = {}): Promise<Tuple[]> {
-  const storesOf = (side: Databases): Promise<Store[]> => {
-    side.checkOpen();
-    return side.order.read(() => side.stores());
+  for (const side of [a, b]) side.checkOpen();
+  const compare = async (): Promise<Change[]> => {
+    const changes: Change[][] = [];
+    for (const pair of pairStores(...(await Promise.all([a.stores(), b.stores()]))))
+      changes.push((await differences(pair, options)).changes);
+    return changes.flat();
   };
-  const changes: Change[][] = [];
-  for (const pair of pairStores(...(await Promise.all([storesOf(a), storesOf(b)]))))
-    changes.push((await differences(pair, options)).changes);
-  return sortIntoTables(changes.flat())
+  const compared = Promise.all([a.order.turn(), b.order.turn()]).then(compare);
+  // Later writes to either side wait for it.
+  const [changes] = await Promise.all([a, b].map(({ order }) => order.read(() => compared)));
+  return sortIntoTables(changes)
     .flat()
     .map((change) => toTuple(change, options.raw ?? false));
 }

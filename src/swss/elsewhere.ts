@@ -92,3 +92,13 @@ export async function refuseWrongDatabase(
   );
   await Promise.all(checks);
 }
+
+/** For tables that have no rows. If their keys are split by the other separator, the database is the wrong one. */
+export async function refuseOtherSeparator(store: Store, tables: readonly string[]): Promise<void> {
+  const { db, separator } = store.ref;
+  const other = separator === '|' ? ':' : '|';
+  if (await hasRows(store, { match: tables.map((table) => `${table}${other}*`), exclude: [`*${separator}*`] }))
+    throw new InputError(
+      `the keys of those tables are split by '${other}', but ${db} uses '${separator}'; check ${option('db')}`,
+    );
+}

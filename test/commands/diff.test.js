@@ -6,7 +6,7 @@ import { diff as diffOf, open } from 'swssctl';
 import { SEEDED } from '../support/arbitraries.js';
 import { failsWith, fileWith, folderFor, run, shell } from '../support/cli.js';
 import { bundleWith, redisDump } from '../support/files.js';
-import { serverFor } from '../support/server.js';
+import { seed, serverFor } from '../support/server.js';
 import { Sshd } from '../support/sshd.js';
 import { at, databaseConfig } from '../support/switch.js';
 
@@ -228,4 +228,51 @@ test('a -d whose separator the keys lack is refused with the two ways out', asyn
   const [a, b] = ['1', '2'].map((f) => fileWith(t, JSON.stringify({ 'T:k': { f } })));
   failsWith(t, await run(t, undefined, ['-d', 'config', 'diff', a, b]), 2, /check -d, or give --separator/);
   t.is((await run(t, undefined, ['-d', 'config', '--separator', ':', 'diff', a, b])).status, 1);
+});
+
+test('a row that --field left out is neither deleted nor overwritten', async (t) => {
+  const rows = { 'PORT|E0': { mtu: '9000' }, 'PORT|E4': { mtu: '1', fec: 'rs' }, 'VLAN|10': { id: '10' } };
+  const server = await serverFor(t, rows);
+  const saved = fileWith(t, JSON.stringify({ PORT: { E0: { mtu: '1' }, E4: { fec: 'rs' } } }));
+  for (const script of [
+    'swssctl dump --field fec >fec; swssctl dump | swssctl diff - fec | swssctl load -',
+    `swssctl dump PORT --field fec | swssctl diff - ${saved} | swssctl load -`,
+  ]) {
+    t.is((await shell(t, server, script, { cwd: folderFor(t) }).done).status, 0);
+    t.deepEqual(await server.snapshot(), rows);
+  }
+});
+
+test('a row that --field left out still differs in the fields that were shown', async (t) => {
+  const filtered = lines({ key: 'a', fields: { fec: 'rs' }, partial: true });
+  const whole = lines({ key: 'a', fields: { fec: 'rs' } }, { key: 'b', fields: { fec: 'fc', mtu: '1' } });
+  const changed = async (a, b) =>
+    (await diffFiles(t, a, b)).tuples.map(({ op, fields, prev, partial }) => [op, fields, prev, partial]);
+  t.deepEqual(await changed(filtered, whole), [['SET', { fec: 'fc' }, undefined, true]]);
+  t.deepEqual(await changed(whole, filtered), [['SET', {}, { fec: 'fc' }, true]]);
+  const mixed = filtered + lines({ key: 'c', fields: { id: '1' } });
+  t.deepEqual((await changed(whole, mixed))[0], ['DEL', {}, { fec: 'fc', mtu: '1' }, undefined]);
+});
+
+test('tables whose keys have the other separator are never found equal', async (t) => {
+  const [a, b] = ['1', '2'].map((f) => fileWith(t, JSON.stringify({ 'T:k': { f } })));
+  for (const [server, from] of [
+    [undefined, ['--from', b]],
+    [await serverFor(t), []],
+  ]) {
+    const { status, stderr } = await run(t, server, [...from, '-d', 'config', 'diff', a, '--table', 'T']);
+    t.is(status, 2);
+    t.regex(stderr, /the keys of those tables are split by ':'/);
+  }
+});
+
+test('databases with different separators are compared by table and key', async (t) => {
+  const server = await serverFor(t, { 'T|a': { f: '1' }, 'T|b': { f: '1' } });
+  await seed(server, { 'T:a': { f: '1' }, 'T:b': { f: '2' } }, 40);
+  const [config, mirror] = await Promise.all([4, 40].map((db) => open({ socket: server.socket, db })));
+  t.teardown(() => Promise.all([config.close(), mirror.close()]));
+  t.deepEqual(
+    (await diffOf(config, mirror)).map(({ op, table, key }) => [op, table, key]),
+    [['SET', 'T', 'b']],
+  );
 });
