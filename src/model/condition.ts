@@ -4,7 +4,7 @@ import { quoted } from '../support/wording.js';
 import { fieldText, isListName, storedName } from './fields.js';
 import type { Row } from './row.js';
 
-type Comparison = '<' | '<=' | '>' | '>=' | '=';
+type Comparison = '<' | '<=' | '>' | '>=' | '=' | '<>';
 
 /** A test of one row. */
 export interface FieldCondition {
@@ -45,8 +45,8 @@ function compares(a: Decimal, comparison: Comparison, b: Decimal): boolean {
 
 function fieldTest(name: string, operator: string, operand: string): ((row: Row) => boolean) | undefined {
   if (operator === '=' || operator === '!=') {
-    // `mtu==9100` would otherwise wait for ever on a value that nobody meant.
-    if (operand.startsWith('=')) return undefined;
+    // `mtu==9100` and `mtu=>9100` would otherwise wait for ever on a value that nobody meant.
+    if (/^(=|[<>][\d.]+$)/.test(operand)) return undefined;
     return (row) => (fieldText(row, name) === operand) === (operator === '=');
   }
   if (operator === '~') {
@@ -83,11 +83,11 @@ export function parseFieldCondition(text: string): FieldCondition {
 /** A condition to wait for, which may also be about the set of rows. */
 export function parseCondition(text: string): Condition {
   if (text === 'exists' || text === 'gone') return { text, kind: text };
-  const count = /^count([<>]=?|=)(\d+)$/.exec(text);
+  const count = /^count([<>]=?|!?=)(\d+)$/.exec(text);
   if (count) {
     const bound = { digits: BigInt(count[2]), exponent: 0 };
-    const holds = (rows: number): boolean =>
-      compares({ digits: BigInt(rows), exponent: 0 }, count[1] as Comparison, bound);
+    const comparison = count[1] === '!=' ? '<>' : (count[1] as Comparison);
+    const holds = (rows: number): boolean => compares({ digits: BigInt(rows), exponent: 0 }, comparison, bound);
     return { text, kind: 'count', holds };
   }
   const condition = readFieldCondition(text);

@@ -1,7 +1,11 @@
 // Most empty answers come from looking in CONFIG_DB for a table of another database.
 import { BUILT_IN_CATALOG, DEFAULT_DATABASE } from '../model/catalog.js';
+import { splitKey } from '../model/key.js';
+import { mention } from '../model/secrets.js';
 import { type Selection, Selector } from '../model/selector.js';
+import { collect } from '../support/async.js';
 import { InputError } from '../support/errors.js';
+import { escapeGlob } from '../support/glob.js';
 import { option } from '../support/option-names.js';
 import { quoted } from '../support/wording.js';
 import type { Databases } from './databases.js';
@@ -32,6 +36,13 @@ async function selectsAny(store: Store, selector: Selector): Promise<boolean> {
   return false;
 }
 
+async function hasNamedString(store: Store, selector: Selector): Promise<boolean> {
+  const tables = selector.tableGlobs.filter(({ isLiteral }) => isLiteral).map(({ prefix }) => prefix);
+  const named = (selector.exactKeys ?? tables).filter((redisKey) => selector.matches(redisKey));
+  const exactly = new Selector({ match: named.map(escapeGlob) }, store.ref.separator);
+  return named.length > 0 && (await collect(store.list(exactly))).length > 0;
+}
+
 /** The name of another database that has selected rows. */
 export async function findElsewhere(
   databases: Databases,
@@ -47,11 +58,13 @@ export async function findElsewhere(
   const hasThem = async (other: Store): Promise<boolean> => {
     const plain = new Selector(selection, other.ref.separator);
     // Side by side, to save a round trip.
-    const [byKey, widened] = await Promise.all([
+    const [byKey, asString, widened] = await Promise.all([
       selectsAny(other, plain),
+      orNothing(hasNamedString(other, plain)),
       selectsByName(other.ref, plain) && lookUp.selectorOf(other, selection),
     ]);
-    return byKey || (!!widened && widened.scanPattern !== plain.scanPattern && selectsAny(other, widened));
+    if (byKey || asString) return true;
+    return !!widened && widened.scanPattern !== plain.scanPattern && selectsAny(other, widened);
   };
   const found = await Promise.all(others.map((other) => orNothing(hasThem(other))));
   return others.find((_, i) => found[i])?.ref.db;
@@ -65,6 +78,22 @@ export function tableAdvice(elsewhere: string | undefined, similar: string | und
   return ways.filter(Boolean).join('; or ') || undefined;
 }
 
+function otherSeparator(separator: string): string {
+  return separator === '|' ? ':' : '|';
+}
+
+/** A whole key that was pasted with another database's separator names no row, although the row is there. */
+async function refusePastedKey(store: Store, { tables }: Selection): Promise<void> {
+  const { db, separator } = store.ref;
+  if (typeof tables !== 'string' || splitKey(tables, separator).table.indexOf(otherSeparator(separator)) < 1)
+    return;
+  const respelled = tables.replace(otherSeparator(separator), separator);
+  if (await hasRows(store, { tables: respelled }))
+    throw new InputError(
+      `${db} separates table and key with '${separator}'; write ${quoted(mention(respelled, separator))}`,
+    );
+}
+
 /**
  * For a selection that found nothing. If no database was named, CONFIG_DB lacks a table, and another
  * database has the rows, then "absent" would be a false answer.
@@ -74,21 +103,27 @@ export async function refuseWrongDatabase(
   store: Store,
   selection: Selection,
 ): Promise<void> {
+  await refusePastedKey(store, selection);
   if (!isDefaultDatabase(databases, store)) return;
-  const selector = new Selector(selection, store.ref.separator);
+  const { portable } = new Selector(selection, store.ref.separator);
   const refuse = async (what: string, own: Selection, wanted: Selection): Promise<void> => {
-    const elsewhere = !(await hasRows(store, own)) && (await findElsewhere(databases, store, wanted));
+    const selector = new Selector(own, store.ref.separator);
+    const isHere = await Promise.all([selectsAny(store, selector), orNothing(hasNamedString(store, selector))]);
+    const elsewhere = !isHere.includes(true) && (await findElsewhere(databases, store, wanted));
     if (elsewhere) throw new InputError(`${store.ref.db} has no ${what}; ${tableAdvice(elsewhere, undefined)}`);
   };
-  if (selection.match) return refuse('such key', selection, selector.portable[0]);
-  const checks = selector.portable.flatMap((part) =>
-    new Selector(part, store.ref.separator).tableGlobs
-      .filter(({ isLiteral }) => isLiteral)
-      .map(({ pattern, prefix }) => {
-        // A whole key of another database is one table here, and must be split there.
-        const tables = part.tables === pattern ? pattern : [pattern];
-        return refuse(`table ${quoted(prefix)}`, { tables: [pattern] }, { ...part, tables });
-      }),
+  if (selection.match) return refuse('such key', selection, portable[0]);
+  const checks = portable.flatMap((part) =>
+    new Selector(part, store.ref.separator).tableGlobs.map(async ({ pattern, prefix, isLiteral }) => {
+      if (pattern === '*') return part.keys && refuse('such key', part, part);
+      // A whole key of another database is one table here, and must be split there.
+      const tables = part.tables === pattern ? pattern : [pattern];
+      return refuse(
+        `table ${quoted(isLiteral ? prefix : pattern)}`,
+        { tables: [pattern] },
+        { ...part, tables },
+      );
+    }),
   );
   await Promise.all(checks);
 }
@@ -96,7 +131,7 @@ export async function refuseWrongDatabase(
 /** For tables that have no rows. If their keys are split by the other separator, the database is the wrong one. */
 export async function refuseOtherSeparator(store: Store, tables: readonly string[]): Promise<void> {
   const { db, separator } = store.ref;
-  const other = separator === '|' ? ':' : '|';
+  const other = otherSeparator(separator);
   if (await hasRows(store, { match: tables.map((table) => `${table}${other}*`), exclude: [`*${separator}*`] }))
     throw new InputError(
       `the keys of those tables are split by '${other}', but ${db} uses '${separator}'; check ${option('db')}`,

@@ -229,3 +229,38 @@ test('every switch is judged, and a single check does not wait for one that is d
   t.regex(stderr, /a switch could not be reached/);
   t.is(status, 3);
 });
+
+test('a row that one transaction deletes and builds again was never gone', async (t) => {
+  const server = await serverFor(t, { 'T|a': { f: '1' } });
+  const wait = await waiting(t, server, 'T a --for gone --fail-on f=last');
+  for (let n = 0; n < 20; n++) {
+    await server.db().multi().del('T|a').hset('T|a', 'f', n).exec();
+    await sleep(20);
+  }
+  await server.db().hset('T|a', 'f', 'last');
+  t.is((await wait.done).status, 1);
+});
+
+test('count!=N counts rows, and => is no operator', async (t) => {
+  const server = await serverFor(t, { 'T|a': { f: '1' }, 'T|b': { f: '1' } });
+  const check = (condition) => run(t, server, ['wait', 'T', '--for', condition, '--timeout', '0']);
+  t.deepEqual([(await check('count!=2')).status, (await check('count!=3')).status], [124, 0]);
+  failsWith(t, await check('f=>1'), 2, /not a condition/);
+});
+
+test('no way of naming a row of another database passes for its absence', async (t) => {
+  const server = await serverFor(t, { 'PORT|A': { st: 'up' } });
+  await seed(server, { 'ROUTE_TABLE:10.0.0.0/8': { nexthop: 'a' } }, 0);
+  await server.db(6).set('FLAG', '1');
+  for (const [line, message] of [
+    ['FLAG --for gone', /give -d STATE_DB/],
+    ['ROUTE* --for gone', /give -d APPL_DB/],
+    ['* 10.0.0.0/8 --for gone', /give -d APPL_DB/],
+    ['PORT,ROUTE_TABLE --for st=up', /give -d APPL_DB/],
+    ['-d appl ROUTE_TABLE|10.0.0.0/8 --for gone', /write 'ROUTE_TABLE:10.0.0.0\/8'/],
+    ['PORT:A --for gone', /write 'PORT\|A'/],
+  ])
+    failsWith(t, await run(t, server, ['wait', ...line.split(' '), '--timeout', '0']), 2, message);
+  for (const line of ['PORT,VLAN --for st=up', 'PORT:Z --for gone', 'VLAN* --for gone'])
+    t.is((await run(t, server, ['wait', ...line.split(' '), '--timeout', '0'])).status, 0, line);
+});

@@ -84,7 +84,7 @@ export class Goal {
   /** Whether it holds for every state between the bounds. */
   isMet(least: Bound, most: Bound, sawDeletion: boolean): boolean {
     return this.#conditions.every((condition) => {
-      if (condition.kind === 'count') return [least, most].every(({ tally }) => condition.holds(tally[ROWS]));
+      if (condition.kind === 'count') return countsBetween(least, most).every(condition.holds);
       if (condition.kind === 'gone') return this.#any ? isOneGone(most, sawDeletion) : most.tally[ROWS] === 0;
       if (this.#any) return least.tally[MEETING] > 0;
       return least.tally[ROWS] > 0 && most.tally[NOT_MEETING] === 0 && least.hasNamedRows();
@@ -106,7 +106,7 @@ export class Goal {
   /** The first of `failOn` that holds for every state between the bounds. */
   failure(least: Bound, most: Bound, sawDeletion: boolean): Condition | undefined {
     return this.failOn.find((condition, i) => {
-      if (condition.kind === 'count') return [least, most].every(({ tally }) => condition.holds(tally[ROWS]));
+      if (condition.kind === 'count') return countsBetween(least, most).every(condition.holds);
       return condition.kind === 'gone' ? isOneGone(most, sawDeletion) : least.tally[FAILING + i] > 0;
     });
   }
@@ -121,12 +121,14 @@ export class Goal {
   mayFail(least: Bound, most: Bound, sawDeletion: boolean): boolean {
     return this.failOn.some((condition, i) => {
       if (condition.kind === 'gone') return isOneGone(least, sawDeletion);
-      if (condition.kind !== 'count') return most.tally[FAILING + i] > 0;
-      for (let rows = least.tally[ROWS]; rows <= most.tally[ROWS]; rows++)
-        if (condition.holds(rows)) return true;
-      return false;
+      if (condition.kind === 'count') return countsBetween(least, most).some(condition.holds);
+      return most.tally[FAILING + i] > 0;
     });
   }
+}
+
+function countsBetween({ tally: least }: Bound, { tally: most }: Bound): number[] {
+  return Array.from({ length: most[ROWS] - least[ROWS] + 1 }, (_, i) => least[ROWS] + i);
 }
 
 function isOneGone(bound: Bound, sawDeletion: boolean): boolean {

@@ -1,3 +1,4 @@
+import { Selector } from '../../model/selector.js';
 import { inBackground, within } from '../../support/async.js';
 import { refuseWrongDatabase } from '../elsewhere.js';
 import { explainMiss } from '../hints.js';
@@ -19,6 +20,12 @@ export class Misses {
   constructor(table: SubscriberStateTable, notice: Notice) {
     this.#table = table;
     this.#notice = notice;
+  }
+
+  /** Whether one of several tables could be missing behind the rows of the others. */
+  get spanTables(): boolean {
+    const { selection, feed } = this.#table;
+    return feed.stores.some(({ ref }) => new Selector(selection, ref.separator).tableGlobs.length > 1);
   }
 
   /** May be called before any row is known to be missing, to save round trips. */

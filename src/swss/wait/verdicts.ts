@@ -11,10 +11,10 @@ const SECOND = 1000;
 /** A single check gives up on rows that will not hold still after this many looks. */
 const MAX_LOOKS_OF_ONE_CHECK = 6;
 
-/** A hash that a string replaces, or the reverse, is a DEL and a SET although the key was never absent. */
-function isRetyped(change: Change, next: StreamItem | undefined): boolean {
-  if (change.row || !next || isMarker(next) || next.type === change.type) return false;
-  return next.ref === change.ref && redisKeyOf(next) === redisKeyOf(change);
+/** The SET that comes with a DEL whose row was back before it was read. It may have been one transaction. */
+function replacementOf(change: Change, next: StreamItem | undefined): Change | undefined {
+  if (change.row || !next || isMarker(next) || !next.row) return undefined;
+  return next.ref === change.ref && redisKeyOf(next) === redisKeyOf(change) ? next : undefined;
 }
 
 /**
@@ -51,8 +51,11 @@ export class Verdicts {
       throw new ServerError('unreachable', 'a switch was given up, so the conditions cannot be checked');
     for (const [i, item] of items.entries()) {
       if (!isMarker(item)) {
-        if (!isRetyped(item, items[i + 1])) this.#judge.apply(item);
+        const replacement = replacementOf(item, items[i + 1]);
+        // A hash that a string replaces, or the reverse, was never even deleted.
+        if (!replacement || replacement.type === item.type) this.#judge.apply(item);
         this.#hasChanged ||= item.cause !== 'initial';
+        if (replacement) continue;
       } else if (item.marker === 'SYNCED') this.#synced.add(item.host);
       else this.#synced.delete(item.host);
       this.hasSeen ||= this.isInSync || !isMarker(item);

@@ -62,9 +62,8 @@ async function reachWithHints(
   const isMissing = (): boolean => judge.rowCount === 0 || judge.absent.length > 0;
   const lead = (): string => (judge.rowCount === 0 ? 'nothing matches yet: ' : '');
   const lookIntoMisses = async (): Promise<void> => {
-    if (judge.hasHadRows && judge.absent.length === 0) return;
-    if (!judge.hasHadRows) await misses.refuseWrongDatabase();
-    await misses.explain(lead());
+    if (!judge.hasHadRows || misses.spanTables) await misses.refuseWrongDatabase();
+    if (!judge.hasHadRows || judge.absent.length > 0) await misses.explain(lead());
   };
   let looking: Promise<void> | undefined;
   const verdict = await new Promise<Verdict | undefined>((resolve, reject) => {
