@@ -13,3 +13,8 @@ export function objectTypeOf(table: string, key: string): string | undefined {
 export function attributePrefix(objectType: string): string {
   return `SAI_${objectType.slice(OBJECT_TYPE_PREFIX.length)}_ATTR_`;
 }
+
+/** `MTU` for `SAI_PORT_ATTR_MTU`, as people are shown it. Undefined for any other field. */
+export function shortAttribute(name: string): string | undefined {
+  return name.startsWith('SAI_') ? /^SAI_\w+?_ATTR_(.+)/.exec(name)?.[1] : undefined;
+}

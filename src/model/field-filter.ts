@@ -1,4 +1,5 @@
 import { GlobSet } from '../support/glob.js';
+import { shortAttribute } from './asic.js';
 import { withoutListMark } from './fields.js';
 import { isPlaceholder, keepFields, type Row } from './row.js';
 
@@ -9,7 +10,7 @@ export interface FieldChoice {
   readonly ignoreFields?: readonly string[];
 }
 
-/** Some of a row's fields. A list is matched with or without its `@`. */
+/** Some of a row's fields. A list is matched with or without its `@`, and an attribute by its short name too. */
 export class FieldFilter {
   readonly #only: GlobSet | undefined;
   readonly #ignored: GlobSet | undefined;
@@ -24,7 +25,8 @@ export class FieldFilter {
   }
 
   #accepts(name: string): boolean {
-    const isIn = (globs: GlobSet): boolean => globs.matches(name) || globs.matches(withoutListMark(name));
+    const shown = shortAttribute(name) ?? withoutListMark(name);
+    const isIn = (globs: GlobSet): boolean => globs.matches(name) || globs.matches(shown);
     return (!this.#only || isIn(this.#only)) && !(this.#ignored && isIn(this.#ignored));
   }
 

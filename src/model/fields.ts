@@ -1,4 +1,5 @@
 // SONiC's field encoding: `members@` = `a,b` is a list, and `NULL` = `NULL` is no field at all.
+import { shortAttribute } from './asic.js';
 import { isPlaceholder, type Row, storedValue, toMap } from './row.js';
 
 export type FieldValue = string | string[];
@@ -35,9 +36,11 @@ export function decodeRow(row: Row, raw = false): DecodedRow {
   return decoded;
 }
 
-/** The stored name behind a name that a user typed: `members` also finds `members@`. */
+/** The stored name behind a name that a user typed: `members` also finds `members@`, and `MTU` its SAI attribute. */
 export function storedName(row: Row, name: string): string {
-  return storedValue(row, name) === undefined && storedValue(row, `${name}@`) !== undefined ? `${name}@` : name;
+  if (storedValue(row, name) !== undefined) return name;
+  if (storedValue(row, `${name}@`) !== undefined) return `${name}@`;
+  return row.find((other, i) => i % 2 === 0 && other.endsWith(name) && shortAttribute(other) === name) ?? name;
 }
 
 export function fieldText(row: Row, name: string): string | undefined {

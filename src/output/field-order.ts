@@ -1,3 +1,4 @@
+import { shortAttribute } from '../model/asic.js';
 import { type DecodedRow, withoutListMark } from '../model/fields.js';
 import { Glob } from '../support/glob.js';
 
@@ -27,8 +28,10 @@ export function orderedBy(
   patterns: readonly string[] = [],
 ): <T>(items: T[], nameOf: (item: T) => string) => T[] {
   const globs = patterns.map((pattern) => new Glob(pattern));
-  const rank = (name: string): number =>
-    globs.findIndex((glob) => glob.matches(withoutListMark(name)) || glob.matches(`${withoutListMark(name)}@`));
+  const rank = (name: string): number => {
+    const spellings = [withoutListMark(name), `${withoutListMark(name)}@`, shortAttribute(name) ?? name];
+    return globs.findIndex((glob) => spellings.some((spelling) => glob.matches(spelling)));
+  };
   return (items, nameOf) =>
     globs.length < 2 ? items : items.toSorted((a, b) => rank(nameOf(a)) - rank(nameOf(b)));
 }

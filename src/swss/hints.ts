@@ -1,6 +1,7 @@
 // Why a selection may have matched nothing, and the command that works.
 import { ASIC_TABLE, OBJECT_TYPE_PREFIX } from '../model/asic.js';
 import { splitKey } from '../model/key.js';
+import { hasOidKeys, keyOid } from '../model/oid.js';
 import { hasSecretKeys } from '../model/secrets.js';
 import { type Selection, Selector } from '../model/selector.js';
 import { isKeyspaceDriven } from '../model/staging.js';
@@ -12,6 +13,7 @@ import { option } from '../support/option-names.js';
 import { grouped, quoted, shellWord } from '../support/wording.js';
 import type { Databases } from './databases.js';
 import { findElsewhere, hasRows, tableAdvice } from './elsewhere.js';
+import { NameLookUp } from './names/look-up.js';
 import { orNothing } from './siblings.js';
 import type { Store } from './source.js';
 
@@ -53,11 +55,21 @@ async function wholeKeyHint(store: Store, { pattern, isLiteral }: Glob): Promise
   return `the first argument selects tables, and none is called ${quoted(pattern)}; to search whole keys, give ${option('match', shellWord(match))}`;
 }
 
+/** A port's name is no table either. */
+async function nameHint(databases: Databases, store: Store, { pattern }: Glob): Promise<string | undefined> {
+  if (!hasOidKeys(store.ref)) return undefined;
+  const byName = await new NameLookUp(databases).selectorOf(store, { keys: [pattern] });
+  for await (const page of store.keys(byName))
+    if (page.some((redisKey) => keyOid(redisKey)))
+      return `the first argument selects tables; to select by name in all of them, give: '*' ${shellWord(pattern)}`;
+  return undefined;
+}
+
 async function findHint(databases: Databases, store: Store, selection: Selection): Promise<string | undefined> {
   const { db, separator } = store.ref;
   const selector = new Selector(selection, separator);
   const staged = await stagedHint(store, selector);
-  if (staged) return staged;
+  if (staged !== undefined || selection.tables === undefined) return staged;
   const tables = await sample(store);
   const keys = selector.keyGlobs.filter(({ isLiteral }) => isLiteral).map(({ prefix }) => prefix);
   if (typeof selection.tables === 'string' && keys.length > 0 && keys.every((key) => tables.has(key)))
@@ -86,7 +98,7 @@ async function findHint(databases: Databases, store: Store, selection: Selection
       if (table.includes(separator === '|' ? ':' : '|'))
         return `${db} separates table and key with ${quoted(separator)}; check ${option('db')}`;
     } else if ([...tables.keys()].some((name) => glob.matches(name))) continue;
-    const hint = await wholeKeyHint(store, glob);
+    const hint = (await nameHint(databases, store, glob)) ?? (await wholeKeyHint(store, glob));
     if (hint) return hint;
   }
   return undefined;
@@ -120,5 +132,7 @@ export async function explainMiss(
   store: Store,
   selection: Selection,
 ): Promise<string | undefined> {
-  return selection.tables === undefined ? undefined : orNothing(findHint(databases, store, selection));
+  return (selection.tables ?? selection.match) === undefined
+    ? undefined
+    : orNothing(findHint(databases, store, selection));
 }

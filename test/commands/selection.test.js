@@ -78,3 +78,27 @@ test('with several databases, a hint comes from the one that has the table', asy
   const { stderr } = await run(t, server, ['-d', 'config,appl', 'dump', 'PORT_TABLE', 'ethernet0']);
   t.regex(stderr, /did you mean the key .Ethernet0/);
 });
+
+test('an attribute can be given by the short name that people are shown', async (t) => {
+  const server = await serverFor(t);
+  const port = (n) => `ASIC_STATE:SAI_OBJECT_TYPE_PORT:oid:0x100000000000${n}`;
+  const attributes = (mtu) => ({ SAI_PORT_ATTR_MTU: mtu, SAI_PORT_ATTR_ADMIN_STATE: 'true' });
+  await seed(server, { [port(1)]: attributes('1500'), [port(2)]: attributes('9100') }, 1);
+  const asic = (line) => run(t, server, ['-d', 'asic', ...line.split(' ')]);
+  t.deepEqual(
+    (await asic('dump --where MTU>9000 --field MTU')).tuples.map(({ fields }) => fields),
+    [{ SAI_PORT_ATTR_MTU: '9100' }],
+  );
+  t.is((await asic('dump --value MTU')).stdout, '1500\n9100\n');
+  t.is((await asic('wait ASIC_STATE --for ADMIN_STATE!=true --timeout 0')).status, 124);
+  t.is((await asic('wait ASIC_STATE --for ADMIN_STATE=true --timeout 0')).status, 0);
+});
+
+test("a staged row is pointed out for --match, and a port's name is not taken for a table", async (t) => {
+  const server = await serverFor(t);
+  await seed(server, { '_ROUTE_TABLE:9.9.9.0/24': { nexthop: 'a' } }, 0);
+  const counters = { COUNTERS_PORT_NAME_MAP: { Ethernet0: 'oid:0x1' }, 'COUNTERS:oid:0x1': { n: '1' } };
+  await seed(server, counters, 2);
+  t.regex((await run(t, server, ['-d', 'all', 'dump', '--match', '*9.9.9.0/24*'])).stderr, /only staged/);
+  t.regex((await run(t, server, ['-d', 'counters', 'dump', 'Ethernet0'])).stderr, /give: '\*' Ethernet0/);
+});

@@ -1,4 +1,5 @@
 // One short script that reads a few fields of many rows, so that they are all of the same moment.
+import { ASIC_TABLE, OBJECT_TYPE_PREFIX } from '../../../model/asic.js';
 import type { Row } from '../../../model/row.js';
 import type { Connection } from './connection.js';
 import { unlessDenied } from './failures.js';
@@ -12,6 +13,14 @@ const MAX_BYTES = 1_000_000;
 const SNAPSHOT_SCRIPT = `
 local parts, fields = cjson.decode(ARGV[1]), cjson.decode(ARGV[2])
 local call, scanned, count, bytes, reply = redis.call, 0, 0, 0, {}
+-- A SAI attribute may have been given by its short name.
+local function namesIn(key)
+  local object = string.match(key, '^${ASIC_TABLE}:${OBJECT_TYPE_PREFIX}([%w_]+):')
+  if not object then return fields end
+  local names = {unpack(fields)}
+  for _, field in ipairs(fields) do names[#names + 1] = 'SAI_' .. object .. '_ATTR_' .. field end
+  return names
+end
 for _, part in ipairs(parts) do
   if not part.keys then
     call('SELECT', part.id)
@@ -32,10 +41,11 @@ for p, part in ipairs(parts) do
   call('SELECT', part.id)
   local found = {}
   for i, key in ipairs(part.keys) do
-    local item, values = {key, 'hash'}, #fields > 0 and redis.pcall('HMGET', key, unpack(fields)) or {}
+    local names = namesIn(key)
+    local item, values = {key, 'hash'}, #names > 0 and redis.pcall('HMGET', key, unpack(names)) or {}
     if values.err and not string.find(values.err, 'WRONGTYPE', 1, true) then return values end
     for j, value in ipairs(values) do
-      if value then item[#item + 1], item[#item + 2], bytes = fields[j], value, bytes + #value end
+      if value then item[#item + 1], item[#item + 2], bytes = names[j], value, bytes + #value end
     end
     if #item == 2 then item[2] = call('TYPE', key).ok end
     if item[2] == 'string' then
