@@ -1,7 +1,7 @@
 import type { Change } from '../model/change.js';
 import type { DatabaseRef } from '../model/database-ref.js';
 import type { PatchOperation } from '../model/patch.js';
-import { Masker } from '../model/secrets.js';
+import { MASK, Masker } from '../model/secrets.js';
 import { fragment } from '../model/tuple/fragment.js';
 import type { CountedRecord } from '../output/counts.js';
 import {
@@ -120,6 +120,10 @@ export async function printPatch(
   call: Invocation,
   make: (shown: (change: Change) => Change) => Promise<PatchOperation[]>,
 ): Promise<void> {
-  const masker = maskerFor(call, 'jsonl');
-  await writePieces(call.stdout, patchPieces(await make((change) => masker?.change(change) ?? change)));
+  // A secret that changes must not look the same on both sides, or the patch would leave it out.
+  const masker = call.flags.redact ? new Masker({ flagChanges: true }) : undefined;
+  const operations = await make((change) => masker?.change(change) ?? change);
+  await writePieces(call.stdout, patchPieces(operations));
+  if (masker && JSON.stringify(operations).includes(MASK))
+    call.notices.note('this patch holds masks in place of secrets, so do not apply it');
 }

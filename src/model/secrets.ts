@@ -46,14 +46,18 @@ export function mention(redisKey: string, separator: string): string {
 }
 
 /** A quick test that spares most text the slower ones. */
-const MAY_HOLD_SECRET = /[=~<>"|]|SNMP_COMMUNITY/;
+const MAY_HOLD_SECRET = /[=~<>"|]|':|SNMP_COMMUNITY/;
 const COMMUNITY_KEY = /(?<=SNMP_COMMUNITY[|:]).+/s;
 /** A field's name before its value, in an assignment, a condition or a line of swss.rec. */
-const FIELD_OPENING = /(?<![\w@-])([\w@-]+)(?:[!<>]?=+|[~<>])|\|([\w@-]+):/g;
+const FIELD_OPENING = /(?<![\w@-])([\w@-]+) ?(?:[!<>]?=+|[~<>])|(?:^|\|)([\w@-]+):/g;
 /** It starts at no escaped quote and has few escapes, which keeps the search linear on any text. */
 const JSON_STRING = String.raw`(?<!\\)"[^"\\]*(?:\\.[^"\\]*){0,1000}"`;
 /** A string that follows another, which may be its name. */
-const JSON_VALUE = new RegExp(String.raw`(?<="([\w@-]{1,99})" ?[:,] ?)${JSON_STRING}`, 'g');
+const JSON_VALUE = new RegExp(String.raw`(?<="([\w@-]{1,99})"\s{0,40}[:,][\s[]{0,40})${JSON_STRING}`, 'g');
+/** As Python prints a dictionary. */
+const PYTHON_VALUE = /(?<='([\w@-]{1,99})': \[?)'[^']{0,1000}'/g;
+/** In a config, the communities are the names inside this table. */
+const COMMUNITY_OBJECT = /(?<=SNMP_COMMUNITY["']\s{0,40}:\s{0,40}\{).+/s;
 const WORD = new RegExp(String.raw`'.{0,200}?'(?![^\s,;:.?)])|${JSON_STRING}|[^\s'"]+(?:'s\b)?`, 'gs');
 
 /** Hides secrets for one run. Secret keys are numbered, so that their rows can still be told apart. */
@@ -96,8 +100,12 @@ export class Masker {
   text(text: string, context = ''): string {
     if (!MAY_HOLD_SECRET.test(text)) return text;
     const about = `${context} ${text.slice(0, 1000)}`;
+    const maskValue = (value: string, name: string): string =>
+      isSecretField(about, name) ? value[0] + MASK + value[0] : value;
     return text
-      .replace(JSON_VALUE, (value, name: string) => (isSecretField(about, name) ? `"${MASK}"` : value))
+      .replace(COMMUNITY_OBJECT, MASK)
+      .replace(JSON_VALUE, maskValue)
+      .replace(PYTHON_VALUE, maskValue)
       .replace(WORD, (word) => {
         const quote = /^['"]?/.exec(word)?.[0] ?? '';
         return quote + this.word(word.slice(quote.length, word.length - quote.length), about) + quote;

@@ -242,3 +242,24 @@ test("load refuses masks, a techsupport bundle's too, but not stars in other fie
   t.is(await target.db().dbsize(), 0);
   t.is((await run(t, target, ['load', '-'], { input: '{"BANNER":{"global":{"motd":"****"}}}' })).status, 0);
 });
+
+test('a secret is masked however its message or its mistyped argument is spaced and quoted', (t) => {
+  const masker = new Masker({ flagChanges: false });
+  for (const text of [
+    '{"SNMP_COMMUNITY": {"hunter1": {}, "hunter2": {}}}',
+    '{"passkey": ["hunter1"]}',
+    '{"passkey" :\n  "hunter1"}',
+    "{'passkey': 'hunter1'}",
+  ])
+    t.is(secretsIn(masker.text(text)), 0, text);
+  for (const word of ['passkey:hunter1', 'passkey = hunter1']) t.is(secretsIn(masker.word(word, '')), 0, word);
+});
+
+test('a redacted patch keeps a secret that changed, and says not to apply it', async (t) => {
+  const [a, b] = ['hunter1', 'hunter2'].map((passkey) =>
+    fileWith(t, JSON.stringify({ T: { k: { passkey } } })),
+  );
+  const { stdout, stderr } = await run(t, undefined, ['diff', a, b, '-o', 'patch', '--redact']);
+  t.deepEqual(JSON.parse(stdout), [{ op: 'replace', path: '/T/k/passkey', value: '**** (changed)' }]);
+  t.regex(stderr, /do not apply/);
+});
