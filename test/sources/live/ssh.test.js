@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { copyFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import test from 'ava';
@@ -262,4 +262,25 @@ test('one switch that is down does not stop the others', async (t) => {
   await server.db().del('T|a');
   await watch.sees('DEL');
   t.is((await swssctl('down', '--ssh', 'wrong-key', 'watch')).status, 3);
+});
+
+test('a login that never starts the script is given up', async (t) => {
+  const { swssctl } = await remoteSwitch(t, { settings: { ForceCommand: 'cat >/dev/null' } });
+  failsWith(t, await swssctl('leaf1', 'dump'), 3, /took the login, but did not start sh/);
+});
+
+test('a banner is not given as the reason why sh did not run', async (t) => {
+  const { swssctl } = await remoteSwitch(t, {
+    settings: { Banner: fileWith(t, 'Hi\n'), ForceCommand: 'exit 9' },
+  });
+  failsWith(t, await swssctl('leaf1', 'dump'), 3, /needs: it ended with status 9/);
+});
+
+test('a TMPDIR that no socket can be in is passed over', async (t) => {
+  const { server, address, options } = await remoteSwitch(t);
+  for (const name of ['%h', 'x'.repeat(100)]) {
+    const env = { ...options.env, TMPDIR: join(options.env.TMPDIR, name) };
+    mkdirSync(env.TMPDIR);
+    t.is((await run(t, server, ['--ssh', 'leaf1', ...address, 'dump'], { env })).status, 0);
+  }
 });

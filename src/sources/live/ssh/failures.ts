@@ -35,10 +35,12 @@ export function loginFailure(destination: string, { log, output, status }: Endin
     );
   }
   if (denial || (status !== 255 && status !== null)) {
-    const said = denial?.trim() ?? (/sh: /.test(reason) ? reason : lastLine(output) || reason);
+    const said = denial?.trim() ?? (/sh: /.test(reason) ? reason : lastLine(output));
+    // The last line of the log may be only the banner.
+    const ended = `it ended with status ${status}${reason && `, and the last thing printed was: ${reason}`}`;
     return new ServerError(
       'ssh-login',
-      `the account ${destination} cannot run sh, which ${option('ssh')} needs: ${said || `status ${status}`}`,
+      `the account ${destination} cannot run sh, which ${option('ssh')} needs: ${said || ended}`,
     );
   }
   return new ServerError(

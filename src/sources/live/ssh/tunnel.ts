@@ -1,5 +1,5 @@
 import { type ChildProcess, execFile, spawn } from 'node:child_process';
-import { mkdtempSync } from 'node:fs';
+import { existsSync, mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -22,6 +22,8 @@ import {
   TAG,
 } from './scripts.js';
 
+/** A login can wait for several TACACS servers in turn. */
+const START_DEADLINE_SECONDS = 30;
 const REPLY_DEADLINE_MS = 15_000;
 /** Heartbeats queue behind an upload, of which ssh takes 2 MB at once. */
 const UPLOAD_SILENCE_SECONDS = 180;
@@ -55,11 +57,13 @@ export interface TunnelOptions {
 }
 
 function privateFolder(): string {
+  // A socket's whole path has about 100 bytes, and ssh expands or splits on some characters.
+  const parent = /^[^%$[\]\\]*$/.test(tmpdir()) && Buffer.byteLength(tmpdir()) <= 60 ? tmpdir() : '/tmp';
   try {
-    return mkdtempSync(join(tmpdir(), 'swssctl-'));
+    return mkdtempSync(join(parent, 'swssctl-'));
   } catch (error) {
     throw new InputError(
-      `${option('ssh')} cannot make a folder for its sockets in ${quoted(tmpdir())} (${codeOf(error)}); set TMPDIR to a folder that you can write to`,
+      `${option('ssh')} cannot make a folder for its sockets in ${quoted(parent)} (${codeOf(error)}); set TMPDIR to a folder that you can write to`,
     );
   }
 }
@@ -87,7 +91,7 @@ export class Tunnel {
   constructor(destination: string, { silent }: TunnelOptions) {
     this.#destination = destination;
     const options = [...OPTIONS, ...(silent ? ['BatchMode=yes'] : [])].flatMap((setting) => ['-o', setting]);
-    const args = ['-T', '-M', '-S', this.#controlArgument, ...options, '--', destination, REMOTE_COMMAND];
+    const args = ['-T', '-M', '-S', this.#control, ...options, '--', destination, REMOTE_COMMAND];
     const keeper = spawn('/bin/sh', ['-c', KEEPER, 'sh', this.#folder], {
       detached: true,
       stdio: ['pipe', 'pipe', 'ignore'],
@@ -126,18 +130,20 @@ export class Tunnel {
     }
   }
 
-  /** ssh expands % in this path. */
-  get #controlArgument(): string {
-    return this.#control.replaceAll('%', '%%');
-  }
-
   get isOpen(): boolean {
     return !this.#exited;
   }
 
-  /** Has no deadline of its own, because the user may be typing a password. */
+  /** The user may be typing a password, so the deadline starts when ssh makes its socket, after the login. */
   async loggedIn(): Promise<void> {
-    await this.#wakeup.until(() => this.#received > 0 || this.#exited);
+    for (let seconds = 0; !(await this.#wakeup.within(1000, () => this.#received > 0 || this.#exited)); ) {
+      if (!existsSync(this.#control) || ++seconds < START_DEADLINE_SECONDS) continue;
+      void this.close();
+      throw new ServerError(
+        'unreachable',
+        `${this.#destination} took the login, but did not start sh in ${seconds} s; is its shell a menu?`,
+      );
+    }
     if (this.#received > 0) return;
     await this.#wakeup.within(200, () => this.#outputEnded);
     throw loginFailure(this.#destination, {
@@ -189,7 +195,7 @@ export class Tunnel {
       '-F',
       '/dev/null',
       '-S',
-      this.#controlArgument,
+      this.#control,
       '-O',
       'forward',
       '-L',
