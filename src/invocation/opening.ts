@@ -8,18 +8,22 @@ import type { Invocation } from './invocation.js';
 
 type Call = Pick<Invocation, 'flags' | 'env' | 'interrupt' | 'notices' | 'defer' | 'isInteractive' | 'stdin'>;
 
-async function readPem(flag: string, path: string | undefined): Promise<string | undefined> {
+async function readPem(
+  flag: string,
+  path: string | undefined,
+  signal: AbortSignal,
+): Promise<string | undefined> {
   if (path === undefined) return undefined;
-  const bytes = await readSmallFile(path);
+  const bytes = await readSmallFile(path, signal);
   if (!bytes) throw new InputError(`${flag}: there is no file ${quoted(path)}`);
   return bytes.toString();
 }
 
 async function openOptions({ flags, env, interrupt }: Call): Promise<OpenOptions> {
   const tls = {
-    ca: await readPem('--tls-ca', flags.tlsCa),
-    cert: await readPem('--tls-cert', flags.tlsCert),
-    key: await readPem('--tls-key', flags.tlsKey),
+    ca: await readPem('--tls-ca', flags.tlsCa, interrupt),
+    cert: await readPem('--tls-cert', flags.tlsCert, interrupt),
+    key: await readPem('--tls-key', flags.tlsKey, interrupt),
   };
   const addressed = flags.socket !== undefined || flags.ssh !== undefined || flags.from !== undefined;
   return {

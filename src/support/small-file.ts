@@ -1,5 +1,6 @@
-import { readFileSync, statSync } from 'node:fs';
+import { addAbortSignal } from 'node:stream';
 import { codeOf, InputError, messageOf } from './errors.js';
+import { streamOf } from './file-stream.js';
 
 /** Far above any real database config or certificate. */
 export const MAX_CONFIG_BYTES = 1024 * 1024;
@@ -9,12 +10,20 @@ export function tooLarge(path: string): InputError {
 }
 
 /** A configuration file's content, or undefined if there is no such file. */
-export async function readSmallFile(path: string): Promise<Buffer | undefined> {
+export async function readSmallFile(path: string, signal?: AbortSignal): Promise<Buffer | undefined> {
+  const chunks: Buffer[] = [];
+  let size = 0;
   try {
-    if (statSync(path).size <= MAX_CONFIG_BYTES) return readFileSync(path);
+    const stream = streamOf(path);
+    for await (const chunk of (signal ? addAbortSignal(signal, stream) : stream) as AsyncIterable<Buffer>) {
+      if ((size += chunk.length) > MAX_CONFIG_BYTES) break;
+      chunks.push(chunk);
+    }
   } catch (error) {
+    signal?.throwIfAborted();
     if (codeOf(error) === 'ENOENT') return undefined;
     throw new InputError(`cannot read ${path}: ${messageOf(error)}`);
   }
-  throw tooLarge(path);
+  if (size > MAX_CONFIG_BYTES) throw tooLarge(path);
+  return Buffer.concat(chunks);
 }

@@ -1,14 +1,12 @@
 // The bytes of an input, and what kind of thing they are.
-import { constants, createReadStream, fstatSync, openSync, type Stats, statSync } from 'node:fs';
-import { Socket } from 'node:net';
-import { addAbortSignal, PassThrough, pipeline, type Readable } from 'node:stream';
-import { isatty, ReadStream } from 'node:tty';
+import { type Stats, statSync } from 'node:fs';
+import { addAbortSignal, PassThrough, pipeline } from 'node:stream';
 import { codeOf, InputError, messageOf, SwssError } from '../../support/errors.js';
+import { CHUNK_BYTES, streamOf } from '../../support/file-stream.js';
 import type { InputOptions } from '../options.js';
 import { STAMP } from './recording/stamp.js';
 
 export const MIB = 1024 * 1024;
-const CHUNK_BYTES = 64 * 1024;
 /** Several times what a switch's disk can hold. */
 export const MAX_UNPACKED_BYTES = 16 * 1024 * MIB;
 const MAX_LINE_BYTES = 64 * MIB;
@@ -62,13 +60,6 @@ export function statOf(path: string): Stats | undefined {
   } catch (error) {
     throw unreadable(path, error);
   }
-}
-
-/** A thread that waits for a FIFO or a terminal would keep the process from ending, so those are polled. */
-function streamOf(path: string): Readable {
-  const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-  if (fstatSync(fd).isFIFO()) return new Socket({ fd, writable: false });
-  return isatty(fd) ? new ReadStream(fd) : createReadStream('', { fd, highWaterMark: CHUNK_BYTES });
 }
 
 /** A file on disk, or standard input for `-`. */

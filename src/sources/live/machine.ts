@@ -10,8 +10,10 @@ export interface Machine {
   close(): Promise<void>;
 }
 
-export const localMachine: Machine = {
-  readFile: readSmallFile,
-  route: (address) => ({ label: addressLabel(address), open: async () => address }),
-  async close() {},
-};
+export function localMachine(signal: AbortSignal | undefined): Machine {
+  return {
+    readFile: (path) => readSmallFile(path, signal),
+    route: (address) => ({ label: addressLabel(address), open: async () => address }),
+    async close() {},
+  };
+}

@@ -53,7 +53,7 @@ export class Switch {
     prompts: Prompts = 'allowed',
     host = options.ssh,
   ): Promise<Switch> {
-    if (options.ssh === undefined) return new Switch(options, localMachine);
+    if (options.ssh === undefined) return new Switch(options, localMachine(options.signal));
     const { SshMachine } = await import('./ssh/ssh-machine.js');
     return new Switch(options, new SshMachine(options.ssh, { prompts, signal: options.signal }), host);
   }

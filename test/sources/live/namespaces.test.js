@@ -1,5 +1,5 @@
 import test from 'ava';
-import { failsWith, fileWith, run, watching } from '../../support/cli.js';
+import { failsWith, fileWith, folderFor, run, shell, watching } from '../../support/cli.js';
 import { freePort, seed, serverFor } from '../../support/server.js';
 import { at, databaseConfig, multiAsicSwitch } from '../../support/switch.js';
 
@@ -106,4 +106,9 @@ test('a multi-ASIC file is not poured into one server', async (t) => {
     /asic0/,
   );
   t.is(await server.db().dbsize(), 0);
+});
+
+test('one signal ends the wait for a database config that is a pipe', async (t) => {
+  const script = 'mkfifo config; timeout --preserve-status -k 20 1 swssctl --db-config config dump';
+  t.is((await shell(t, undefined, script, { cwd: folderFor(t) }).done).status, 143);
 });
