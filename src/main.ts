@@ -93,6 +93,7 @@ async function main(): Promise<number> {
     stdin: () => process.stdin,
     isInteractive: () => isatty(0) && isatty(2),
     hasTerminal,
+    outlivesHangUp: isDetachedFromTerminal,
     kill: (pid, signal) => void process.kill(pid, signal),
     keyboard,
     env: process.env,

@@ -13,6 +13,8 @@ export interface Context {
   readonly isInteractive: () => boolean;
   /** Whether the process has a controlling terminal, whatever its streams are. */
   readonly hasTerminal: () => boolean;
+  /** Whether SIGHUP is ignored, as under nohup. */
+  readonly outlivesHangUp: () => boolean;
   /** Sends a signal to a process, or with a negative id to a group. */
   readonly kill: (pid: number, signal: NodeJS.Signals) => void;
   /** What that person types. Undefined without a terminal. */

@@ -33,7 +33,9 @@ export class ShellCommand {
     const stderr = fstatSync(2);
     const isRelayed = stderr.isFIFO() || stderr.isSocket();
     const output = isRelayed ? 'pipe' : 2;
-    this.#child = spawn('/bin/sh', ['-c', '--', commandLine], {
+    // Node does not hand on what nohup has set.
+    const launcher = context.outlivesHangUp() ? ['-c', 'trap "" HUP; exec "$0" "$@"', '/bin/sh'] : [];
+    this.#child = spawn('/bin/sh', [...launcher, '-c', '--', commandLine], {
       env: { ...context.env, SWSSCTL_DURING: this.#mark },
       stdio: ['inherit', output, output],
       detached: this.#mark === undefined,
@@ -55,11 +57,19 @@ export class ShellCommand {
     const { pid } = this.#child;
     if (pid === undefined) return [];
     if (this.#mark === undefined) return [-pid];
-    const listing = await promisify(execFile)('ps', ['axeww', '-o', 'pid=,command='], {
+    const listing = await promisify(execFile)('ps', ['axeww', '-o', 'pid=,ppid=,command='], {
       maxBuffer: Infinity,
     }).catch(() => {});
-    const marked = listing?.stdout.split('\n').filter((line) => line.includes(`SWSSCTL_DURING=${this.#mark}`));
-    return marked?.map((line) => Number.parseInt(line, 10)) ?? (this.#child.exitCode === null ? [pid] : []);
+    const targets = new Set((this.#child.exitCode ?? this.#child.signalCode) === null ? [pid] : []);
+    const processes = (listing?.stdout.split('\n') ?? []).map((line) => {
+      const [id, parent] = line.trim().split(/\s+/, 2).map(Number);
+      return { id, parent, isMarked: line.includes(`SWSSCTL_DURING=${this.#mark}`) };
+    });
+    for (const { id, isMarked } of processes) if (isMarked) targets.add(id);
+    // One that has cleared its environment is still known by its parent.
+    for (const target of targets)
+      for (const { id, parent } of processes) if (parent === target) targets.add(id);
+    return [...targets];
   }
 
   /** Ends the command with everything that it started. With `force`, whatever is left then gets SIGKILL. */
