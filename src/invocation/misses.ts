@@ -62,6 +62,7 @@ export async function hintIfEmpty(
   if (feed.rowCount !== 0) return;
   const store = await likeliestStore(feed.stores, selection);
   const hint = store && (await explainMiss(databases, store, selection));
-  if (hint) notices.note(`nothing matches yet: ${hint}`);
+  if (hint) notices.note(`nothing matches${databases.source.isSaved ? '' : ' yet'}: ${hint}`);
+  else if (databases.source.isSaved) notices.aside('no rows');
   await databases.source.rest();
 }

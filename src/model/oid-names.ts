@@ -18,11 +18,18 @@ interface NamingType {
   readonly read: (attribute: (name: string) => string | undefined) => string | undefined;
 }
 
+/** SAI stores `Ethernet-IB0` as `Ethernet\x2DIB0`. */
+function unescaped(text: string | undefined): string | undefined {
+  return text?.replace(/\\x([2-7][\dA-F])/g, (_, code: string) =>
+    String.fromCharCode(Number.parseInt(code, 16)),
+  );
+}
+
 /** By the type's number, which is bits 48 to 55 of an OID. */
 const NAMING_TYPES: Record<string, NamingType | undefined> = {
   '04': { type: 'NEXT_HOP', read: (attribute) => attribute('IP') },
   '06': { type: 'ROUTER_INTERFACE', read: (attribute) => attribute('PORT_ID') ?? attribute('VLAN_ID') },
-  '0d': { type: 'HOSTIF', read: (attribute) => attribute('NAME') },
+  '0d': { type: 'HOSTIF', read: (attribute) => unescaped(attribute('NAME')) },
   '26': { type: 'VLAN', read: (attribute) => attribute('VLAN_ID')?.replace(/^/, 'Vlan') },
   '3a': { type: 'BRIDGE_PORT', read: (attribute) => attribute('PORT_ID') },
 };
@@ -31,7 +38,8 @@ const NAMING_TYPES: Record<string, NamingType | undefined> = {
 export const NAMING_OBJECTS = Object.values(NAMING_TYPES).map(
   (naming) => `${OBJECT_TYPE_PREFIX}${naming?.type}:*`,
 );
-export const HOST_INTERFACES = `${OBJECT_TYPE_PREFIX}HOSTIF:*`;
+/** Begins the key of each host interface. */
+export const HOST_INTERFACE = `${OBJECT_TYPE_PREFIX}HOSTIF:`;
 
 function typeNumber(oid: string): string {
   return oid.slice(OID_START.length).padStart(16, '0').slice(-14, -12);

@@ -62,7 +62,7 @@ export function prettyFormat(options: FormatOptions): Format {
   const details = (change: Change): string => {
     const { row, prev, error } = change;
     if (error) {
-      const asked = row?.length ? gap + words.row(row, change) : '';
+      const asked = row?.length ? gap + ((prev && words.differences(change)) || words.row(row, change)) : '';
       return style.removed(`${row ? 'SET' : 'DEL'} failed: ${escapeText(error)}`) + asked;
     }
     if (!row) return prev ? `${style.quiet('was')} ${words.row(prev, change, style.quiet)}` : '';

@@ -46,6 +46,11 @@ class NetChanges {
     return this.#held.size === 0;
   }
 
+  get isRecorded(): boolean {
+    const [first] = this.#held.values();
+    return !this.isEmpty && first.recordedTime !== undefined;
+  }
+
   hold(change: Change): void {
     const identity = identityOf(change);
     const first = this.#held.get(identity);
@@ -96,6 +101,8 @@ export function debounce(quietMs: number, options: DebounceOptions = {}): Stage 
       const passed: StreamItem[] = [];
       for (const item of items) {
         if (isMarker(item)) {
+          // A recording's GAP is a restart, which no earlier row outlives.
+          if (item.marker === 'GAP' && net.isRecorded) for (const due of net.release(options)) passed.push(due);
           if (net.passes(item)) passed.push(item);
           continue;
         }

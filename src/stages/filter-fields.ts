@@ -25,7 +25,9 @@ export function filterFields(options: FilterOptions): Stage {
         return !row && emptied.delete(identityOf(change)) ? change : undefined;
       if (options.fields && row?.length === 0) emptied.add(identityOf(change));
       else if (emptied.size > 0) emptied.delete(identityOf(change));
-      const isSame = row && prev && !whole.error && looksSame(row, prev, options.raw ?? false);
+      // A failed request that would have changed nothing may have been for any of the fields.
+      const mayConcernThem = whole.error && looksSame(whole.row, whole.prev, true);
+      const isSame = row && prev && !mayConcernThem && looksSame(row, prev, options.raw ?? false);
       return isSame && !options.unchanged ? undefined : change;
     };
   });

@@ -33,6 +33,8 @@ export interface Store {
   /** Only a live database has these. */
   readonly writer?: StoreWriter;
   readonly channels?: Channels;
+  /** Where to look for the names of OIDs, if this holds only some of the rows. */
+  readonly naming?: Store;
   /** The same for all the databases of one server. */
   readonly instance?: object;
 }
@@ -104,7 +106,7 @@ export interface Feed {
   readonly stores: readonly Store[];
   /** Whether any store has ever been followed. */
   readonly started: boolean;
-  /** How many selected rows are known to exist. Undefined for a recording, whose rows are yet to come. */
+  /** How many selected rows are known to exist. Undefined for a recording, unless it has ended with none. */
   readonly rowCount: number | undefined;
   /** Whether a switch has failed in a way that retrying cannot cure. */
   readonly abandoned: boolean;

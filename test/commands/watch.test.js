@@ -283,3 +283,21 @@ test('with --no-initial a terminal is still told how many rows there are', async
   await terminal.sees('watching');
   t.is(terminal.screen, 'swssctl: 1 row; watching for changes (Ctrl-C stops)\n');
 });
+
+test('under nohup, the command of --during outlives a hang-up too', async (t) => {
+  const line = `exec nohup swssctl watch --during 'kill -HUP $$; exit 7' </dev/null`;
+  t.is((await shell(t, await serverFor(t), line).done).status, 7);
+});
+
+test('on a terminal, --timeout ends a command that has cleared its environment', async (t) => {
+  const during = `sh -c "echo started \\$\\$; exec env -i /bin/sleep 60"; :`;
+  const line = `swssctl watch --timeout 2s --during '${during}' 2>started; ps -o stat= -p $(cut -c9- started) | grep -c S`;
+  const terminal = onTerminal(t, await serverFor(t), line, { cwd: folderFor(t) });
+  t.is((await terminal.done).screen, '0\n');
+});
+
+test('a terminal is told that its count of rows comes before the filters', async (t) => {
+  const terminal = onTerminal(t, await serverFor(t, ROWS), 'exec swssctl watch --where f=none');
+  await terminal.sees('watching');
+  t.regex(terminal.screen, /1 row before filtering; watching/);
+});

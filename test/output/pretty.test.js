@@ -107,7 +107,7 @@ test("a recording's times, failures and partial rows are shown as they are", (t)
     [
       '-- 2027-01-04 --',
       '23:59:59.000001  SET  T  k  a=1  (partial)',
-      '23:59:59.999999  ERR  T  k  SET failed: FULL  a=2',
+      '23:59:59.999999  ERR  T  k  SET failed: FULL  a 1 -> 2',
       '-- 2027-01-05 --',
       '00:00:00.000002  ERR  T  k  DEL failed: IN_USE',
     ],

@@ -116,7 +116,7 @@ async function watch(call: Call): Promise<number> {
     where(...(flags.where ?? [])),
     filterFields({ fields: flags.field, ignoreFields: flags.ignoreField, raw, unchanged }),
     whenReady(databases.source.hosts.length, () => {
-      hinted = inBackground(hintIfEmpty(call, table));
+      if (!databases.source.isSaved) hinted = inBackground(hintIfEmpty(call, table));
       ending.onReady();
     }),
     flags.during !== undefined && tap((items) => items.every(isMarker) || ending.onChange()),
@@ -125,15 +125,18 @@ async function watch(call: Call): Promise<number> {
     flags.count !== undefined && limit(flags.count),
   ]);
   let printed = 0;
-  let announces = !databases.source.isSaved && flags.during === undefined && flags.timeout !== 0;
+  let announces = flags.during === undefined && flags.timeout !== 0;
   for await (const items of stream) {
     const changes = items.filter((item) => !isMarker(item));
     printed += changes.length;
     await printer.add(flags.markers ? items : changes);
     if (!hinted || !announces || printed === flags.count) continue;
     announces = false;
-    notices.aside(`${counted(table.feed.rowCount ?? 0, 'row')}; watching for changes (Ctrl-C stops)`);
+    const rows =
+      counted(table.feed.rowCount ?? 0, 'row') + ((flags.where ?? flags.field) ? ' before filtering' : '');
+    notices.aside(`${rows}; watching for changes (Ctrl-C stops)`);
   }
-  if (!call.signal.aborted && printed !== flags.count) await hinted;
+  if (!call.signal.aborted && printed !== flags.count)
+    await (databases.source.isSaved ? hintIfEmpty(call, table) : hinted);
   return ending.status(printed);
 }

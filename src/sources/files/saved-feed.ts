@@ -42,6 +42,7 @@ export class SavedFeed implements Feed {
   readonly #selectors = new Map<DatabaseRef, Selector | undefined>();
   #playback: Promise<Playback> | undefined;
   #isSynced = false;
+  #hasSelected = false;
   #isClosed = false;
 
   constructor(open: () => Promise<Playback>, options: SavedFeedOptions) {
@@ -51,7 +52,7 @@ export class SavedFeed implements Feed {
   }
 
   async *#play(): Stream {
-    const { initial, selectorOf, recordedNames } = this.#options;
+    const { initial, selectorOf, recordedNames, scope } = this.#options;
     const playback = await (this.#playback ??= this.#open());
     const { stores, replay, timeline } = playback;
     this.stores = stores;
@@ -76,6 +77,10 @@ export class SavedFeed implements Feed {
       yield items;
     }
     playback.end();
+    if (timeline && rows === 0 && !this.#hasSelected) {
+      this.stores = replay.stores.filter(({ ref, isUsed }) => isUsed && inScope(ref, scope));
+      this.rowCount = 0;
+    }
     if (!this.#isSynced) yield [SYNCED];
   }
 
@@ -99,7 +104,9 @@ export class SavedFeed implements Feed {
       if (!change) return;
       if (change.cause !== 'initial') sync();
       else if (!initial) return;
-      if (this.#selectorFor(change, replay)?.matches(redisKeyOf(change))) items.push(this.#named(change));
+      if (!this.#selectorFor(change, replay)?.matches(redisKeyOf(change))) return;
+      this.#hasSelected = true;
+      items.push(this.#named(change));
     }
   }
 

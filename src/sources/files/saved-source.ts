@@ -129,11 +129,11 @@ export class SavedSource implements Source {
     return sortNaturally(stores, ({ ref }) => `${ref.host ?? ''} ${ref.namespace ?? ''} ${ref.id}`);
   }
 
-  #lacking({ stores }: Replay, scope: Scope): InputError[] {
+  #lacking({ stores }: Replay, scope: Scope, { bundles }: Contents): InputError[] {
     return stores.length === 0
       ? []
       : lacking(
-          this.#name,
+          bundles.length > 0 ? `the recorded part of ${this.#name}` : this.#name,
           scope,
           stores.map(({ ref }) => ref),
         );
@@ -150,7 +150,7 @@ export class SavedSource implements Source {
     const { replay, broken } = await (this.#end ??= this.#replayAll(contents));
     for (const failure of broken) leftOut(...failure);
     const dumped = contents.bundles.filter((bundle) => this.#isDumped(bundle));
-    const missed = dumped.length > 0 ? [] : this.#lacking(replay, scope);
+    const missed = dumped.length > 0 ? [] : this.#lacking(replay, scope, contents);
     const stores = [...this.#replayed(replay, scope), ...(await this.#dumpedStores(dumped, scope, missed))];
     this.#options.onProgress?.(undefined);
     return this.#settle(stores, missed, leftOut);
@@ -179,7 +179,7 @@ export class SavedSource implements Source {
       const { replay, timeline } = this.#rewind(contents, contents.bundles, options.leftOut);
       const end = (): void => {
         replay.end(this.#name);
-        const missing = unrecorded.length > 0 ? [] : this.#lacking(replay, scope);
+        const missing = unrecorded.length > 0 ? [] : this.#lacking(replay, scope, contents);
         if (missing.length > 0 && this.#replayed(replay, scope).length === 0) throw missing[0];
         for (const { text } of missing) options.notice(text);
       };

@@ -2,7 +2,7 @@
 import { ASIC_TABLE } from '../../model/asic.js';
 import type { Change } from '../../model/change.js';
 import { splitKey } from '../../model/key.js';
-import { HOST_INTERFACES, isPortOid, NAME_MAPS, namingKeyOf, OidNames } from '../../model/oid-names.js';
+import { HOST_INTERFACE, isPortOid, NAME_MAPS, namingKeyOf, OidNames } from '../../model/oid-names.js';
 import { keyOid, namingDatabases, OID_START } from '../../model/oid.js';
 import { type Selection, Selector } from '../../model/selector.js';
 import { obtain } from '../../support/collections.js';
@@ -25,7 +25,7 @@ class AsicLookUp {
 
   async #read(db: string, selection: Selection): Promise<void> {
     for (const store of await siblingsOf(this.#databases, this.#store, [db])) {
-      for await (const changes of store.list(new Selector(selection, store.ref.separator)))
+      for await (const changes of (store.naming ?? store).list(new Selector(selection, store.ref.separator)))
         for (const change of changes) this.names.learn(change);
     }
   }
@@ -55,7 +55,7 @@ class AsicLookUp {
     await this.#readObjects(links);
     if ([...unmapped, ...links].some(isPortOid))
       await obtain(this.#reads, asic, () =>
-        this.#read(asic, { tables: [ASIC_TABLE], keys: [HOST_INTERFACES] }),
+        this.#read(asic, { tables: [ASIC_TABLE], keys: [`${HOST_INTERFACE}*`] }),
       );
   }
 }

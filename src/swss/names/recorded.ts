@@ -1,6 +1,6 @@
 import { type Change, changeOf } from '../../model/change.js';
 import type { DatabaseRef } from '../../model/database-ref.js';
-import { OidNames } from '../../model/oid-names.js';
+import { HOST_INTERFACE, OidNames } from '../../model/oid-names.js';
 import { hasOidKeys } from '../../model/oid.js';
 import type { Row } from '../../model/row.js';
 import { type Selection, Selector } from '../../model/selector.js';
@@ -13,6 +13,8 @@ export class RecordedNames {
   readonly #annotate: boolean;
   readonly #byAsic = new Map<string, OidNames>();
   readonly #byRef = new Map<DatabaseRef, OidNames>();
+  /** What host interfaces have called the ports. A port is deleted after its own, and must still be selected. */
+  readonly #formerly = new Map<DatabaseRef, OidNames>();
   /** The latest deletion. It waits for the next row, so that the DEL itself is still selected and shown by name. */
   #deletion: Change | undefined;
 
@@ -26,7 +28,11 @@ export class RecordedNames {
 
   selectorOf({ ref }: Store, selection: Selection): Selector {
     const plain = new Selector(selection, ref.separator);
-    return selectsByName(ref, plain) ? new Selector(selection, ref.separator, this.#namesOf(ref)) : plain;
+    const aliasesOf = (key: string): string[] => {
+      const current = this.#namesOf(ref).aliasesOf(key);
+      return current.length > 0 ? current : (this.#formerly.get(ref)?.aliasesOf(key) ?? []);
+    };
+    return selectsByName(ref, plain) ? new Selector(selection, ref.separator, { aliasesOf }) : plain;
   }
 
   /** Hears every row that is written, selected or not. */
@@ -37,11 +43,14 @@ export class RecordedNames {
     const change = changeOf(ref, redisKey, row());
     if (change.row) this.#namesOf(ref).learn(change);
     else this.#deletion = change;
+    if (change.row && change.key.startsWith(HOST_INTERFACE))
+      obtain(this.#formerly, ref, () => new OidNames()).learn(change);
   }
 
   /** A database has begun anew. */
   forget(ref: DatabaseRef): void {
     if (hasOidKeys(ref)) this.#namesOf(ref).forget();
+    this.#formerly.delete(ref);
   }
 
   named(change: Change): Change {

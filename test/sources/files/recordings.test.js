@@ -316,3 +316,54 @@ test('damage costs only the damaged lines, which are noted and never misread', a
 test('a recording whose lines end in CR alone is refused, not read as one cut line', async (t) => {
   failsWith(t, await from(t, SWSS.replaceAll('\n', '\r'), 'dump', '-o', 'tsv'), 2, /lines end in CR alone/);
 });
+
+const OBJECT = 'SAI_OBJECT_TYPE_';
+const PORT = `${OBJECT}PORT:oid:0x1000000000002`;
+const HOSTIF = `${OBJECT}HOSTIF:oid:0xd000000000001`;
+const hosting = (name) =>
+  `1 c|${HOSTIF}|SAI_HOSTIF_ATTR_OBJ_ID=oid:0x1000000000002|SAI_HOSTIF_ATTR_NAME=${name}`;
+
+test('a name that was given before --since still selects, with its escapes undone', async (t) => {
+  const saved = recording(hosting(String.raw`Ethernet\x2DIB0`), `5 s|${PORT}|SAI_PORT_ATTR_MTU=1500`);
+  const args = ['dump', 'ASIC_STATE', 'Ethernet-IB0', '--since', '2027-01-04 11:40:03', '--names'];
+  t.deepEqual(
+    (await from(t, saved, ...args)).tuples.map(({ key, names }) => [key, names]),
+    [[PORT, { 'oid:0x1000000000002': 'Ethernet-IB0' }]],
+  );
+});
+
+test('a port that is deleted after its host interface is still selected by name', async (t) => {
+  const saved = recording(hosting('Ethernet0'), `2 r|${HOSTIF}`, `3 r|${PORT}`);
+  const { tuples } = await from(t, saved, 'watch', 'ASIC_STATE', 'Ethernet0');
+  t.like(tuples.at(-1), { op: 'DEL', key: PORT });
+});
+
+test('a failed set shows the attribute that failed, and a failed view its status', async (t) => {
+  const saved = recording(
+    `1 c|${PORT}|SAI_PORT_ATTR_MTU=9100|SAI_PORT_ATTR_SPEED=1`,
+    `2 s|${PORT}|SAI_PORT_ATTR_SPEED=400000`,
+    '3 E|SAI_STATUS_FAILURE',
+    '4 a|APPLY_VIEW',
+    '5 A|SAI_STATUS_TABLE_FULL',
+  );
+  const { stdout, stderr } = await from(t, saved, 'watch', '-o', 'pretty');
+  t.regex(stdout, /SET failed: SAI_STATUS_FAILURE +SPEED 1 -> 400000\n$/);
+  t.regex(stderr, /line 5: .*failed.*SAI_STATUS_TABLE_FULL/);
+  t.notRegex((await from(t, saved, 'watch', '--field', 'MTU')).stdout, /error/);
+});
+
+test('--debounce moves no row past a restart', async (t) => {
+  const saved = recording('1 T:a|SET|f:1', '2 recording started', '3 T:b|SET|f:1');
+  const { tuples } = await from(t, saved, 'watch', '--debounce', '5s', '--markers');
+  t.deepEqual(
+    tuples.map(({ op, key }) => key ?? op),
+    ['SYNCED', 'a', 'GAP', 'SYNCED', 'b'],
+  );
+});
+
+test('a watch of a recording that selected nothing says why', async (t) => {
+  const saved = recording(`1 c|${PORT}|SAI_PORT_ATTR_MTU=9100`);
+  t.regex((await from(t, saved, 'watch', `${OBJECT}PORT`)).stderr, /nothing matches: SAI objects are rows of/);
+  const { tarball } = bundleWith(t, { 'log/sairedis.rec': saved, 'dump/APPL_DB.json': '{}' });
+  failsWith(t, await run(t, undefined, ['--from', tarball, '-d', 'appl', 'watch']), 2, /the recorded part of/);
+});

@@ -12,6 +12,7 @@ import {
   isQuery,
   parseFailure,
   parseSairedis,
+  parseViewFailure,
   SAIREDIS_DATABASES,
   SAIREDIS_START,
 } from './sairedis.js';
@@ -129,6 +130,9 @@ export class RecordingReader {
       this.#ready.push({ restarted, namespace, place: `${name}: line ${line}`, time, recordedTime });
       return true;
     }
+    const viewFailure = parseViewFailure(text);
+    if (viewFailure)
+      this.#notice(`${name}: line ${line}: a change of view failed at ${recordedTime}: ${viewFailure}`);
     if (isQuery(text)) return true;
     const requests = parseSairedis(text);
     if (requests) {

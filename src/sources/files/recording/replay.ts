@@ -32,6 +32,8 @@ export class ReplayedStore extends HeldStore {
   isUsed = false;
   /** Whether it began with the rows of a file, which no restart takes away. */
   hasBase = false;
+  /** With `since`, all the rows: a name may have been given long before. */
+  naming: HeldStore | undefined;
 }
 
 function rowAfter(prev: Row | undefined, { kind, redisKey, fields }: Request): Row | undefined {
@@ -190,8 +192,13 @@ export class Replay {
     if (!this.#window) return;
     if (!this.#sawTime)
       throw new InputError(`${option('since')} and ${option('until')} need a recording, and ${name} has none`);
-    for (const { rows, written } of this.#window.since > -Infinity ? this.stores : [])
-      for (const redisKey of rows.keys()) if (!written.has(redisKey)) rows.delete(redisKey);
+    for (const store of this.#window.since > -Infinity ? this.stores : []) {
+      const naming = (store.naming ??= new HeldStore(store.ref));
+      for (const [redisKey, row] of store.rows) {
+        naming.rows.set(redisKey, row);
+        if (!store.written.has(redisKey)) store.rows.delete(redisKey);
+      }
+    }
   }
 
   async run(timeline: Timeline): Promise<void> {

@@ -60,3 +60,8 @@ export function parseFailure(text: string, count: number): (string | undefined)[
   const statuses = each.length === count ? each : Array<string>(count).fill(overall);
   return statuses.map((status) => (status === 'SAI_STATUS_SUCCESS' ? undefined : status));
 }
+
+/** The status of an INIT_VIEW or an APPLY_VIEW, if it failed. */
+export function parseViewFailure(text: string): string | undefined {
+  return text[0] === 'A' ? /^A\|(?!SAI_STATUS_SUCCESS)(SAI_STATUS_\w+)/.exec(text)?.[1] : undefined;
+}
