@@ -5,6 +5,8 @@ const SPECIAL: Record<string, string> = {
   namespace: '-n',
   socket: '-s',
   url: '-u',
+  fields: '--field',
+  ignoreFields: '--ignore-field',
   password: 'REDISCLI_AUTH',
 };
 

@@ -49,6 +49,7 @@ async function hold(placer: Placer, inputs: readonly Input[]): Promise<Map<Store
   for (const input of inputs) {
     for (const { store, edits } of await placer.place(input)) {
       const into = obtain(held, store, () => new HeldStore(store.ref));
+      into.isRecorded ||= input.format === 'recording';
       for (const edit of edits) into.apply(edit);
       for (const { others } of input.sections)
         for (const [redisKey, other] of others) into.others.set(redisKey, other);

@@ -27,6 +27,8 @@ export class HeldStore implements Store {
   /** The rows that stand for Redis strings. */
   readonly strings = new Set<string>();
   readonly others = new Map<string, OtherKey>();
+  /** Its partial rows began before a recording did, and no filter has left any row out. */
+  isRecorded = false;
   readonly #ttlMs = new Map<string, number>();
 
   constructor(ref: DatabaseRef) {

@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { diff as diffOf, open } from 'swssctl';
 import { SEEDED } from '../support/arbitraries.js';
 import { failsWith, fileWith, folderFor, run, shell } from '../support/cli.js';
-import { bundleWith, redisDump } from '../support/files.js';
+import { bundleWith, recording, redisDump } from '../support/files.js';
 import { seed, serverFor } from '../support/server.js';
 import { Sshd } from '../support/sshd.js';
 import { at, databaseConfig } from '../support/switch.js';
@@ -234,13 +234,32 @@ test('a row that --field left out is neither deleted nor overwritten', async (t)
   const rows = { 'PORT|E0': { mtu: '9000' }, 'PORT|E4': { mtu: '1', fec: 'rs' }, 'VLAN|10': { id: '10' } };
   const server = await serverFor(t, rows);
   const saved = fileWith(t, JSON.stringify({ PORT: { E0: { mtu: '1' }, E4: { fec: 'rs' } } }));
-  for (const script of [
-    'swssctl dump --field fec >fec; swssctl dump | swssctl diff - fec | swssctl load -',
-    `swssctl dump PORT --field fec | swssctl diff - ${saved} | swssctl load -`,
-  ]) {
-    t.is((await shell(t, server, script, { cwd: folderFor(t) }).done).status, 0);
-    t.deepEqual(await server.snapshot(), rows);
-  }
+  for (const [flags, status, message] of [
+    ['', 2, /lacks '.*', which its filter may have left out; give the same --field or --ignore-field /],
+    ['--field fec', 0, /no rows to load/],
+  ])
+    for (const script of [
+      `swssctl dump --field fec >fec; swssctl dump | swssctl diff - fec ${flags} | swssctl load -`,
+      `swssctl dump PORT --field fec | swssctl diff - ${saved} ${flags} | swssctl load -`,
+    ]) {
+      const result = await shell(t, server, script, { cwd: folderFor(t) }).done;
+      t.is(result.status, status);
+      t.regex(result.stderr, message);
+      t.deepEqual(await server.snapshot(), rows);
+    }
+});
+
+test('a new row is found beside partial ones, whatever its fields', async (t) => {
+  const before = lines({ key: 'a', fields: { mtu: '1' }, partial: true });
+  const keys = async (...args) => (await diffFiles(t, ...args)).tuples.map(({ op, key }) => `${op} ${key}`);
+  const [whole, partial] = [undefined, true].map((mark) =>
+    lines({ key: 'b', fields: { id: '1' }, partial: mark }),
+  );
+  t.deepEqual(await keys(before, before + partial), ['SET b']);
+  t.deepEqual(await keys(before, before + whole, '--field', 'mtu,id'), ['SET b']);
+  t.deepEqual(await keys(before + whole, before, '--ignore-field', 'x'), ['DEL b']);
+  const recorded = ['1 T:a|SET|f:1', '2 T:b|SET|f:1'];
+  t.deepEqual(await keys(recording(...recorded), recording(...recorded, '3 T:b|DEL')), ['DEL b']);
 });
 
 test('a row that --field left out still differs in the fields that were shown', async (t) => {
@@ -275,4 +294,17 @@ test('databases with different separators are compared by table and key', async 
     (await diffOf(config, mirror)).map(({ op, table, key }) => [op, table, key]),
     [['SET', 'T', 'b']],
   );
+});
+
+test('a field that comes or goes is found between dumps that had the same filter', async (t) => {
+  const [few, more] = [{ mtu: '1' }, { mtu: '1', fec: 'rs' }];
+  const [partial, whole] = [true, undefined].map(
+    (mark) => (fields) => lines({ key: 'a', fields, partial: mark }),
+  );
+  const changed = async (...args) => (await diffFiles(t, ...args)).tuples.map(({ fields }) => fields);
+  t.deepEqual(await changed(partial(few), partial(more)), [more]);
+  t.deepEqual(await changed(partial(more), partial(few)), [few]);
+  t.deepEqual(await changed(partial(few), whole(more), '--ignore-field', 'x'), [more]);
+  t.deepEqual(await changed(whole(more), partial(few), '--field', 'mtu,fec'), [few]);
+  t.deepEqual(await changed(whole(more), partial(few), '--ignore-field', 'x'), []);
 });

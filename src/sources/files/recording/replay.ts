@@ -136,7 +136,7 @@ export class Replay {
     if (!store.isUsed)
       for (const db of SAIREDIS_DATABASES.includes(request.db) ? [] : SWSS_DATABASES)
         this.#storeOf(db, namespace);
-    store.isUsed = true;
+    store.isUsed = store.isRecorded = true;
     const place = this.#place(operation);
     if (place === 'after') return undefined;
     operation.undoes?.undo?.();
