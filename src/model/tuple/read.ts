@@ -6,6 +6,7 @@ import { atLine, LineError } from '../../support/line-error.js';
 import { quoted } from '../../support/wording.js';
 import type { Change, Marker } from '../change.js';
 import { type EncodedFields, encodeField } from '../fields.js';
+import { joinKey, splitKey } from '../key.js';
 import { packRow, type PackedRow, toMap } from '../row.js';
 import { hasSecretKeys } from '../secrets.js';
 
@@ -121,12 +122,15 @@ export function readTuple(tuple: Json, line: number): SavedChange | Marker {
   if (typeof (partial ?? false) !== 'boolean')
     throw new LineError(tuple.line, '"partial" must be true or false');
   const { time, recordedTime } = readTime(tuple);
+  const db = optionalText(tuple, 'db');
+  // Format 1 knew EVENT_DB only by its number, and split its keys at ':'.
+  const name = db === '19' ? splitKey(joinKey(table, key, ':'), '|') : undefined;
   return {
-    db: optionalText(tuple, 'db'),
+    db,
     namespace: optionalText(tuple, 'namespace'),
     host,
-    table,
-    key,
+    table: name?.table ?? table,
+    key: name?.key ?? key,
     row: given?.fields,
     prev: rowOf(prev, table)?.fields,
     remove: given?.remove,

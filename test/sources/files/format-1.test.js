@@ -28,3 +28,9 @@ for (const name of ['tuples.jsonl', 'config_db.json', 'redis-dump.json', 'watch.
     t.deepEqual(byKey(await rowsOf({ socket: server.socket })), byKey(ROWS));
   });
 }
+
+test('tuples of format 1 from database 19, which had no name, load to the keys that they came from', async (t) => {
+  const server = await serverFor(t);
+  await run(t, server, ['load', join(ROOT, 'test/fixtures/format-1/database-19.jsonl')]);
+  t.deepEqual(await server.snapshot(19), { 'EVENT|1': { text: 'up' }, 'T:k': { f: 'v' } });
+});
