@@ -233,3 +233,16 @@ test('an empty key, or a list of keys, creates no row', async (t) => {
   t.deepEqual(await server.snapshot(), rows);
   t.is((await run(t, server, ['set', 'QUEUE', 'E0,E4|3', 'f=1'])).status, 0);
 });
+
+test('the rights that the manual lists are enough to write', async (t) => {
+  const huge = Object.fromEntries(Array.from({ length: 2500 }, (_, n) => [`f${n}`, '1']));
+  const server = await serverFor(t, { 'T|a': { f: '1', g: '1' }, 'T|b': { f: '1' }, 'T|huge': huge });
+  await server.addUser(...'-@all +select +scan +hgetall +eval +type +hset +hdel +hkeys +del'.split(' '));
+  for (const line of ['set T a f=2 --replace', 'set T huge f0=2', 'set T new f=1', 'del T b'])
+    t.like(await run(t, server, ['--user', 'u', ...line.split(' ')]), { status: 0, stderr: '' }, line);
+  t.deepEqual(await server.snapshot(), {
+    'T|a': { f: '2' },
+    'T|huge': { ...huge, f0: '2' },
+    'T|new': { f: '1' },
+  });
+});

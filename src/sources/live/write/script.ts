@@ -180,7 +180,8 @@ end
 local function writeRow(how, key, edit)
   local size = sizes[key]
   if size == nil and allNew then size = 0 end
-  size, sizes[key] = size or call('HLEN', key), false
+  size, sizes[key] = size or redis.pcall('HLEN', key), false
+  if type(size) ~= 'number' then size = #call('HKEYS', key) end
   fieldsMet = fieldsMet + size
   local letter, before = '${Letter.created}', nil
   if size == 0 then
@@ -193,6 +194,7 @@ local function writeRow(how, key, edit)
     return '${Letter.deleted}', before
   else
     local partial = how.kind ~= 'replace' and size > ${MAX_FIELDS} + 2 * #(how.remove or {})
+    partial = partial and type(redis.pcall('HGET', key, '')) ~= 'table'
     before = partial and readTouched(how, key, edit) or call('HGETALL', key)
     local changes, doomed = judge(how, edit, before, partial)
     if how.ttl and not changes then changes = (call('PTTL', key) < 0) == (how.ttl ~= '0') end
