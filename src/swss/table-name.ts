@@ -1,4 +1,5 @@
 import type { Selection } from '../model/selector.js';
+import { checkMembers, checkStrings } from '../support/arguments.js';
 import { InputError } from '../support/errors.js';
 import { escapeGlob } from '../support/glob.js';
 import { quoted } from '../support/wording.js';
@@ -9,22 +10,10 @@ export function checkTableName(name: string, separator: string | undefined): voi
   throw new InputError(`${quoted(name)} is not a table name: it must not be empty or hold the separator`);
 }
 
-const SELECTION_MEMBERS = ['tables', 'keys', 'match', 'exclude'];
-
-export function checkStrings(name: string, list: unknown): void {
-  if (list !== undefined && !(Array.isArray(list) && list.every((item) => typeof item === 'string')))
-    throw new InputError(`${name} must be an array of strings`);
-}
-
 /** What is left out selects everything, so a slip must not pass for that: a plan would delete it all. */
 export function checkSelection(selection: Selection): Selection {
-  if (typeof selection !== 'object' || !(selection as unknown))
-    throw new InputError('name a table, or give a selection');
+  checkMembers('a selection', selection, ['tables', 'keys', 'match', 'exclude']);
   for (const [name, value] of Object.entries<unknown>({ ...selection })) {
-    if (!SELECTION_MEMBERS.includes(name))
-      throw new InputError(
-        `a selection has no ${quoted(name)}; its members are ${SELECTION_MEMBERS.join(', ')}`,
-      );
     if (name === 'tables' && typeof value === 'string') continue;
     checkStrings(name, value);
     if (name !== 'exclude' && Array.isArray(value) && value.length === 0)

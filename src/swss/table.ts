@@ -14,6 +14,7 @@ import {
   type Tuple,
   tuplesOf,
 } from '../model/tuple/tuple.js';
+import { checkMembers, checkStrings } from '../support/arguments.js';
 import { collect, inBackground } from '../support/async.js';
 import { InputError } from '../support/errors.js';
 import { sortNaturally } from '../support/natural-order.js';
@@ -23,7 +24,6 @@ import { Listing, type ListingOptions } from './listing.js';
 import type { Store } from './source.js';
 import { beforeWriting } from './store-writer.js';
 import { countTables, type TableCount } from './table-counts.js';
-import { checkStrings } from './table-name.js';
 import { TableWriter, type WriterOptions } from './table-writer.js';
 import { type PlanOptions, rowsToWrite, WritePlan } from './write-plan.js';
 
@@ -47,6 +47,8 @@ export interface DelOptions extends PlanOptions {
   /** Remove only these fields. */
   readonly fields?: readonly string[];
 }
+
+const PLAN_OPTIONS = ['via', 'raw', 'signal'];
 
 /** The rows of one table, or of a selection across tables and databases. Reads do not see buffered writes. */
 export class Table extends TableWriter {
@@ -156,6 +158,7 @@ export class Table extends TableWriter {
 
   /** Plans to merge fields into the selected rows. Rows that are named without a wildcard are created. */
   async planSet(fields: FieldsInput, options: SetOptions = {}): Promise<WritePlan> {
+    checkMembers('the second argument of planSet', options, ['replace', 'keepLists', 'force', ...PLAN_OPTIONS]);
     return this.planRow(fromFields(fields), options);
   }
 
@@ -180,6 +183,7 @@ export class Table extends TableWriter {
 
   /** Plans to delete the selected rows, staged ones too, or some of their fields. */
   async planDel({ fields, ...options }: DelOptions = {}): Promise<WritePlan> {
+    checkMembers('the argument of planDel', options, ['fields', ...PLAN_OPTIONS]);
     checkStrings('fields', fields);
     return this.#plan(
       fields ? { kind: 'merge', fields: [], remove: fields, ifExists: true } : { kind: 'delete', fields: [] },

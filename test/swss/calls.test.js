@@ -82,7 +82,9 @@ test('a slip in a selection does not select everything', async (t) => {
     [{ match: [] }, /match is empty/],
     [{ table: 'T' }, /has no 'table'/],
     [{ tables: ['T'], keys: 'a' }, /array of strings/],
-    [undefined, /name a table/],
+    [undefined, /plain object/],
+    [new Set(['Z']), /plain object/],
+    [Promise.resolve('Z'), /plain object/],
   ])
     t.throws(() => new Table(database, selection), { name: 'InputError', message });
   await t.throwsAsync(waitFor(database, 'T', { keys: [], for: 'exists' }), { message: /keys is empty/ });
@@ -91,7 +93,9 @@ test('a slip in a selection does not select everything', async (t) => {
 test("a plan's options are checked", async (t) => {
   const { table } = await connected(t);
   await t.throwsAsync(table.planSet({ v: 1 }, { via: 'Producer' }), { message: /table or producer/ });
-  await t.throwsAsync(table.planDel({ fields: 'v' }), { name: 'InputError' });
+  for (const options of [{ fields: 'v' }, { field: ['v'] }, { keys: ['a'] }])
+    await t.throwsAsync(table.planDel(options), { name: 'InputError' });
+  await t.throwsAsync(table.planSet({ v: 1 }, { keys: ['a'] }), { name: 'InputError' });
 });
 
 test('a row that a glob matched is not brought back once it is deleted', async (t) => {
