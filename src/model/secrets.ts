@@ -49,15 +49,17 @@ export function mention(redisKey: string, separator: string): string {
 const MAY_HOLD_SECRET = /[=~<>"|]|':|SNMP_COMMUNITY/;
 const COMMUNITY_KEY = /(?<=SNMP_COMMUNITY[|:]).+/s;
 /** A field's name before its value, in an assignment, a condition or a line of swss.rec. */
-const FIELD_OPENING = /(?<![\w@-])([\w@-]+) ?(?:[!<>]?=+|[~<>])|(?:^|\|)([\w@-]+):/g;
+const FIELD_OPENING = /(?<![\w@-])([\w@-]+) ?(?:[!<>]?=+|[~<>])|\|([\w@-]+):/g;
 /** It starts at no escaped quote and has few escapes, which keeps the search linear on any text. */
 const JSON_STRING = String.raw`(?<!\\)"[^"\\]*(?:\\.[^"\\]*){0,1000}"`;
 /** A string that follows another, which may be its name. */
-const JSON_VALUE = new RegExp(String.raw`(?<="([\w@-]{1,99})"\s{0,40}[:,][\s[]{0,40})${JSON_STRING}`, 'g');
+const JSON_VALUE = new RegExp(String.raw`(?<="([\w@-]{1,99})"\s{0,40}[:,]\s{0,40})${JSON_STRING}`, 'g');
+/** A number, or a list without objects, after its name. */
+const OTHER_JSON_VALUE = /(?<=["']([\w@-]{1,99})["']\s{0,40}:\s{0,40})(?:-?\d+|\[[^[\]{]*\])/g;
 /** As Python prints a dictionary. */
-const PYTHON_VALUE = /(?<='([\w@-]{1,99})': \[?)'[^']{0,1000}'/g;
+const PYTHON_VALUE = /(?<='([\w@-]{1,99})': ?)(?:'[^']{0,1000}'|"[^"]{0,1000}")/g;
 /** In a config, the communities are the names inside this table. */
-const COMMUNITY_OBJECT = /(?<=SNMP_COMMUNITY["']\s{0,40}:\s{0,40}\{).+/s;
+const COMMUNITY_OBJECT = /(?<=SNMP_COMMUNITY["']\s{0,40}:\s{0,40}\{)(?:[^{}]+|\{[^{}]*\}?){1,1000}/g;
 const WORD = new RegExp(String.raw`'.{0,200}?'(?![^\s,;:.?)])|${JSON_STRING}|[^\s'"]+(?:'s\b)?`, 'gs');
 
 /** Hides secrets for one run. Secret keys are numbered, so that their rows can still be told apart. */
@@ -101,9 +103,10 @@ export class Masker {
     if (!MAY_HOLD_SECRET.test(text)) return text;
     const about = `${context} ${text.slice(0, 1000)}`;
     const maskValue = (value: string, name: string): string =>
-      isSecretField(about, name) ? value[0] + MASK + value[0] : value;
+      isSecretField(about, name) ? (value[0] === "'" ? `'${MASK}'` : `"${MASK}"`) : value;
     return text
       .replace(COMMUNITY_OBJECT, MASK)
+      .replace(OTHER_JSON_VALUE, maskValue)
       .replace(JSON_VALUE, maskValue)
       .replace(PYTHON_VALUE, maskValue)
       .replace(WORD, (word) => {
@@ -118,7 +121,9 @@ export class Masker {
     return args.flatMap((arg, i): [string, string][] => {
       const word = arg.replace(/^--[\w-]+=/, '');
       const before = args[i - 1] ?? '';
-      const masked = this.word(word, context);
+      // `passkey:x` is a mistyped assignment.
+      const isMistyped = isSecretField(context, /^([\w@-]+):./s.exec(word)?.[1] ?? '');
+      const masked = isMistyped ? word.replace(/:.+/s, `:${MASK}`) : this.word(word, context);
       if (masked !== word) return [[word, masked]];
       // A secret that stands alone may be an everyday word, so only its quotation is masked.
       const standsAlone = hasSecretKeys(before) || isSecretField(context, before.replace(/=$/, ''));

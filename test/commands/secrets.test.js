@@ -247,12 +247,20 @@ test('a secret is masked however its message or its mistyped argument is spaced 
   const masker = new Masker({ flagChanges: false });
   for (const text of [
     '{"SNMP_COMMUNITY": {"hunter1": {}, "hunter2": {}}}',
-    '{"passkey": ["hunter1"]}',
+    '{"passkey": ["hunter1", "hunter2"]}',
+    `{'passkey':"hunter1's"}`,
     '{"passkey" :\n  "hunter1"}',
     "{'passkey': 'hunter1'}",
   ])
     t.is(secretsIn(masker.text(text)), 0, text);
-  for (const word of ['passkey:hunter1', 'passkey = hunter1']) t.is(secretsIn(masker.word(word, '')), 0, word);
+  t.is(
+    masker.text('{"password":12345,"SNMP_COMMUNITY":{"a":{}},"T":{}}'),
+    '{"password":"****","SNMP_COMMUNITY":{****},"T":{}}',
+  );
+  t.deepEqual(
+    masker.typed(['passkey:hunter1', 'passkey = hunter2']).map(([, masked]) => masked),
+    ['passkey:****', 'passkey =****'],
+  );
 });
 
 test('a redacted patch keeps a secret that changed, and says not to apply it', async (t) => {
