@@ -92,6 +92,8 @@ test('an attribute can be given by the short name that people are shown', async 
   t.is((await asic('dump --value MTU')).stdout, '1500\n9100\n');
   t.is((await asic('wait ASIC_STATE --for ADMIN_STATE!=true --timeout 0')).status, 124);
   t.is((await asic('wait ASIC_STATE --for ADMIN_STATE=true --timeout 0')).status, 0);
+  await seed(server, { 'COUNTERS:oid:0x15': { SAI_QUEUE_ATTR_PAUSE_STATUS: 'false' } }, 1);
+  t.is((await asic('wait COUNTERS --for PAUSE_STATUS!=false --timeout 0')).status, 124);
 });
 
 test("a staged row is pointed out for --match, and a port's name is not taken for a table", async (t) => {

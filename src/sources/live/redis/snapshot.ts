@@ -1,25 +1,30 @@
 // One short script that reads a few fields of many rows, so that they are all of the same moment.
-import { ASIC_TABLE, OBJECT_TYPE_PREFIX } from '../../../model/asic.js';
 import type { Row } from '../../../model/row.js';
 import type { Connection } from './connection.js';
 import { unlessDenied } from './failures.js';
+import { MAX_FIELDS } from './read-script.js';
 import { fromScriptData, toScriptData } from './script-data.js';
 
 /** These keep the script near 10 ms. Past any of them it gives up. */
 export const MAX_SNAPSHOT_KEYS = 4000;
 const MAX_SCANNED_KEYS = 10_000;
 const MAX_BYTES = 1_000_000;
+/** Looking at a field's name takes as long as copying this many bytes. */
+const NAME_COST = 64;
 
 const SNAPSHOT_SCRIPT = `
 local parts, fields = cjson.decode(ARGV[1]), cjson.decode(ARGV[2])
 local call, scanned, count, bytes, reply = redis.call, 0, 0, 0, {}
 -- A SAI attribute may have been given by its short name.
-local function namesIn(key)
-  local object = string.match(key, '^${ASIC_TABLE}:${OBJECT_TYPE_PREFIX}([%w_]+):')
-  if not object then return fields end
-  local names = {unpack(fields)}
-  for _, field in ipairs(fields) do names[#names + 1] = 'SAI_' .. object .. '_ATTR_' .. field end
-  return names
+local function addAttribute(item, key, short)
+  if not string.find(short, '^%u[%u%d_]*$') or string.find(short, '^SAI_') then return end
+  if call('HLEN', key) > ${MAX_FIELDS} then return end
+  for _, name in ipairs(call('HKEYS', key)) do
+    bytes = bytes + ${NAME_COST}
+    if string.match(name, '^SAI_[%w_]-_ATTR_(.+)') == short then
+      item[#item + 1], item[#item + 2] = name, call('HGET', key, name)
+    end
+  end
 end
 for _, part in ipairs(parts) do
   if not part.keys then
@@ -41,11 +46,11 @@ for p, part in ipairs(parts) do
   call('SELECT', part.id)
   local found = {}
   for i, key in ipairs(part.keys) do
-    local names = namesIn(key)
-    local item, values = {key, 'hash'}, #names > 0 and redis.pcall('HMGET', key, unpack(names)) or {}
+    local item, values = {key, 'hash'}, #fields > 0 and redis.pcall('HMGET', key, unpack(fields)) or {}
     if values.err and not string.find(values.err, 'WRONGTYPE', 1, true) then return values end
     for j, value in ipairs(values) do
-      if value then item[#item + 1], item[#item + 2], bytes = names[j], value, bytes + #value end
+      if value then item[#item + 1], item[#item + 2], bytes = fields[j], value, bytes + #value
+      else addAttribute(item, key, fields[j]) end
     end
     if #item == 2 then item[2] = call('TYPE', key).ok end
     if item[2] == 'string' then
