@@ -314,7 +314,13 @@ test('damage costs only the damaged lines, which are noted and never misread', a
 });
 
 test('a recording whose lines end in CR alone is refused, not read as one cut line', async (t) => {
-  failsWith(t, await from(t, SWSS.replaceAll('\n', '\r'), 'dump', '-o', 'tsv'), 2, /lines end in CR alone/);
+  for (const end of ['', '\n'])
+    failsWith(
+      t,
+      await from(t, SWSS.replaceAll('\n', '\r') + end, 'dump', '-o', 'tsv'),
+      2,
+      /lines end in CR alone/,
+    );
 });
 
 const OBJECT = 'SAI_OBJECT_TYPE_';

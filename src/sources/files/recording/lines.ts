@@ -75,6 +75,8 @@ export class RecordingReader {
   }
 
   #readRun(text: string): void {
+    if (this.#file.line === 0 && /^[^\n\r]*\r\d{4}-/.test(text))
+      throw new InputError(`${this.#file.name}: its lines end in CR alone; convert them to LF`);
     const hasNul = text.includes('\0');
     let stamp = findStamp(text, 0);
     for (let start = 0, end = 0; start < text.length; start = end + 1) {
@@ -96,8 +98,6 @@ export class RecordingReader {
 
   /** The writer ends every line, so the last value of one that is not ended may be cut. */
   #readUnfinished(line: string): void {
-    if (this.#file.line === 1 && /\r\d/.test(line))
-      throw new InputError(`${this.#file.name}: its lines end in CR alone; convert it with: tr '\\r' '\\n'`);
     const text = line.slice(STAMP_LENGTH);
     const changesNothing = findStamp(line, 1) === Infinity && (isAside(text) || isQuery(text));
     if (line.trim() !== '' && !changesNothing) this.#countDamaged();
