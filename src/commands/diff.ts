@@ -88,7 +88,9 @@ async function diff(call: Call): Promise<number> {
 
   if ((tables ?? match) && !found.some(({ foundAny }) => foundAny)) {
     if (tookDefault) throw new InputError('no row of CONFIG_DB is selected; name the database with -d');
-    if (args.length < 2 && pairs.length > 0) await refuseWrongDatabase(databases, pairs[0].b, options);
+    // The last of the sides are those that no file stands for.
+    const live = pairs.flatMap(({ a, b }) => [a, b].slice(args.length));
+    await Promise.all(live.map((store) => refuseWrongDatabase(databases, store, options)));
     notices.note('no row is selected on either side');
   }
 

@@ -29,10 +29,10 @@ export async function hintFor(
   selection: Selection,
   { foundNone }: { foundNone: boolean },
 ): Promise<string | undefined> {
-  const store = await likeliestStore((await orNothing(databases.stores())) ?? [], selection);
-  if (!store) return undefined;
-  if (foundNone) await refuseWrongDatabase(databases, store, selection);
-  return explainMiss(databases, store, selection);
+  const stores = (await orNothing(databases.stores())) ?? [];
+  if (foundNone) await Promise.all(stores.map((store) => refuseWrongDatabase(databases, store, selection)));
+  const store = await likeliestStore(stores, selection);
+  return store && explainMiss(databases, store, selection);
 }
 
 /** For a listing that has been read to its end. */

@@ -96,12 +96,14 @@ async function refusePastedKey(store: Store, { tables }: Selection): Promise<voi
 
 /**
  * For a selection that found nothing. If no database was named, CONFIG_DB lacks a table, and another
- * database has the rows, then "absent" would be a false answer.
+ * database has the rows, then "absent" would be a false answer. A glob may match another database's tables by
+ * chance, so it counts only with `byGlobs`.
  */
 export async function refuseWrongDatabase(
   databases: Databases,
   store: Store,
   selection: Selection,
+  { byGlobs = false } = {},
 ): Promise<void> {
   await refusePastedKey(store, selection);
   if (!isDefaultDatabase(databases, store)) return;
@@ -115,6 +117,7 @@ export async function refuseWrongDatabase(
   if (selection.match) return refuse('such key', selection, portable[0]);
   const checks = portable.flatMap((part) =>
     new Selector(part, store.ref.separator).tableGlobs.map(async ({ pattern, prefix, isLiteral }) => {
+      if (!isLiteral && !byGlobs) return;
       if (pattern === '*') return part.keys && refuse('such key', part, part);
       // A whole key of another database is one table here, and must be split there.
       const tables = part.tables === pattern ? pattern : [pattern];

@@ -261,6 +261,12 @@ test('no way of naming a row of another database passes for its absence', async 
     ['PORT:A --for gone', /write 'PORT\|A'/],
   ])
     failsWith(t, await run(t, server, ['wait', ...line.split(' '), '--timeout', '0']), 2, message);
-  for (const line of ['PORT,VLAN --for st=up', 'PORT:Z --for gone', 'VLAN* --for gone'])
+  for (const line of [
+    'PORT,VLAN --for st=up',
+    'PORT:Z --for gone',
+    'VLAN* --for gone',
+    'PORT,ROUTE* --for exists',
+  ])
     t.is((await run(t, server, ['wait', ...line.split(' '), '--timeout', '0'])).status, 0, line);
+  t.is((await run(t, server, ['dump', 'ROUTE*'])).status, 0);
 });

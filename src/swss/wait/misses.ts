@@ -13,11 +13,14 @@ const HINT_PATIENCE_MS = 1000;
 export class Misses {
   readonly #table: SubscriberStateTable;
   readonly #notice: Notice;
+  readonly #isWanted: boolean;
   #refusal: Promise<unknown> | undefined;
   #hint: Promise<string | undefined> | undefined;
   #said: string | undefined;
 
-  constructor(table: SubscriberStateTable, notice: Notice) {
+  /** `isWanted`: an absence would end the wait. */
+  constructor(table: SubscriberStateTable, notice: Notice, isWanted: boolean) {
+    this.#isWanted = isWanted;
     this.#table = table;
     this.#notice = notice;
   }
@@ -36,7 +39,9 @@ export class Misses {
       : orNothing(databases.source.stores(databases.scope, () => {}));
     this.#refusal ??= inBackground(
       stores.then((all = []) =>
-        Promise.all(all.map((store) => refuseWrongDatabase(databases, store, selection))),
+        Promise.all(
+          all.map((store) => refuseWrongDatabase(databases, store, selection, { byGlobs: this.#isWanted })),
+        ),
       ),
     );
     this.#hint ??= inBackground(

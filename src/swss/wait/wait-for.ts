@@ -108,7 +108,7 @@ export async function waitFor(
   );
   try {
     signal?.throwIfAborted();
-    const misses = new Misses(table, notice);
+    const misses = new Misses(table, notice, goal.isMetByNothing);
     if (goal.isMetByNothing) misses.begin();
     await Promise.race([table.ready(), aborted]);
     const judge = await judgeOf(table, goal);
