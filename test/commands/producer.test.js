@@ -113,3 +113,13 @@ test('a row that is only staged is said to be so', async (t) => {
   await appl('set ROUTE_TABLE staged f=1');
   failsWith(t, await appl('dump ROUTE_TABLE staged'), 1, /no row 'staged'.*only staged/);
 });
+
+test('neighbouring rows of two tables each reach their own consumer', async (t) => {
+  const server = await serverFor(t);
+  const consumers = [await consumerOf(server, 'A'), await consumerOf(server, 'LONGER')];
+  const names = ['A:1', 'A:é:2', 'LONGER:3', 'LONGER:4', 'A:5'];
+  const input = JSON.stringify(names.map((name) => ({ [name]: { f: '1' }, OP: 'SET' })));
+  t.is((await run(t, server, ['load', '-'], { input })).status, 0);
+  for (const consumer of consumers) await consumer.pop();
+  t.deepEqual((await server.db(0).keys('*')).sort(), names.toSorted());
+});

@@ -1,7 +1,7 @@
 // One script that reads many rows, and how to read its reply.
 import { fromBytes } from '../../../support/bytes.js';
 import type { Row } from '../../../model/row.js';
-import { fromScriptData } from './script-data.js';
+import { compact, fromScriptData } from './script-data.js';
 
 export const ABSENT = 'absent';
 export const OTHER_TYPE = 'other';
@@ -26,7 +26,7 @@ export const SAMPLE_FIELDS = 256;
 // The reply is a list of strings and its length. Any other row is led by its number of strings.
 // Joining with NUL is much quicker to take apart than JSON, which is kept for data that holds a NUL.
 // Only Redis 7 can say that a command is allowed without logging a denial.
-export const READ_SCRIPT = `
+export const READ_SCRIPT = compact(`
 local keys, try = cjson.decode(ARGV[1]), redis.pcall
 local function may(...)
   local known, allowed = pcall(redis.acl_check_cmd, ...)
@@ -74,7 +74,7 @@ for i = 1, #keys do
     end
   end
 end
-return {n, ARGV[2] == 'json' and cjson.encode(reply) or table.concat(reply, '\\0'), spent}`;
+return {n, ARGV[2] == 'json' and cjson.encode(reply) or table.concat(reply, '\\0'), spent}`);
 
 export type Framing = 'nul' | 'json';
 export type ScriptReply = [length: number, strings: Buffer, spent: number];

@@ -16,3 +16,8 @@ export function toScriptData(value: unknown): Buffer {
 export function fromScriptData(reply: Buffer): unknown {
   return JSON.parse(fromBytes(reply));
 }
+
+/** Without indentation and comment lines, because Redis hashes a script's whole text at every call. */
+export function compact(script: string): string {
+  return script.replace(/^ *(?:--.*\n)?/gm, '');
+}

@@ -44,7 +44,8 @@ function prepareStep(
   const limit = options.atomic ? Infinity : STEP_WEIGHT;
   const end = options.atomic ? edits.length : Math.min(edits.length, start + maxRows);
   for (let weight = 0; start + items.length < end && weight < limit; ) {
-    const item = scriptEdit(edits[start + items.length], ref, options);
+    const at = start + items.length;
+    const item = scriptEdit(edits[at], at > start ? edits[at - 1] : undefined, ref, options);
     items.push(item);
     weight += ITEM_WEIGHT * 4;
     for (const part of item) weight += typeof part === 'string' ? part.length + ITEM_WEIGHT : PRODUCER_WEIGHT;

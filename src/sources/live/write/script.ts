@@ -5,6 +5,7 @@
 import { PLACEHOLDER } from '../../../model/row.js';
 import { DEL_SET, KEY_SET } from '../../../model/staging.js';
 import { MAX_FIELDS } from '../redis/read-script.js';
+import { compact } from '../redis/script-data.js';
 
 /** The script answers with one of these for each edit. */
 export const Letter = {
@@ -17,6 +18,9 @@ export const Letter = {
   unchanged: 'u',
   absent: 'a',
 } as const;
+
+/** Stands for the `how` of the edit before, which is slow to decode for each row. */
+export const AS_BEFORE = 0;
 
 const CHECKS = `
 local edits, call, allowed = cjson.decode(ARGV[1]), redis.call, redis.acl_check_cmd
@@ -56,13 +60,16 @@ end
 local function check(how, key)
   if not allNew then needType(key, how.type or 'hash') end
   if how.table then
-    needType('_' .. key, 'hash')
+    local staging = '_' .. key
+    needType(staging, 'hash')
+    needRight('HSET', staging)
+    needRight('DEL', staging)
+    if how.isChecked then return end
+    how.isChecked = true
     for _, set in ipairs({how.table .. '${KEY_SET}', how.table .. '${DEL_SET}'}) do
       needType(set, 'set')
       needRight('SADD', set)
     end
-    needRight('HSET', '_' .. key)
-    needRight('DEL', '_' .. key)
     needRight('PUBLISH', how.channel)
   elseif how.kind == 'delete' then
     needRight('DEL', key)
@@ -211,9 +218,11 @@ local function writeRow(how, key, edit)
 end
 
 -- The row as it will be once the consumer has taken what is staged.
-local function readPending(how, key)
-  local row = call('SISMEMBER', how.table .. '${DEL_SET}', how.key) == 1 and {} or call('HGETALL', key)
-  local staged, at = call('HGETALL', '_' .. key), {}
+local function readPending(how, key, staging, member)
+  local isGone = allNew or sizes[key] == 0 or call('SISMEMBER', how.table .. '${DEL_SET}', member) == 1
+  local row = isGone and {} or call('HGETALL', key)
+  if sizes[staging] == 0 then return row end
+  local staged, at = call('HGETALL', staging), {}
   if #staged == 0 then return row end
   for j = 1, #row, 2 do at[row[j]] = j end
   for j = 1, #staged, 2 do
@@ -232,21 +241,24 @@ local function ring(how)
 end
 
 local function produce(how, key, edit)
-  local before = readPending(how, key)
+  local staging, member = '_' .. key, string.sub(key, #how.table + #how.separator + 1)
+  local before = readPending(how, key, staging, member)
+  sizes[staging] = false
   fieldsMet = fieldsMet + #before / 2
   local exists, deletes = #before > 0, how.kind == 'delete'
   local letter, kept, rebuilds = exists and '${Letter.deleted}' or '${Letter.deletedAbsent}', nil, false
   if not exists and (how.ifExists or (deletes and not how.always)) then return '${Letter.absent}' end
-  if not deletes then
+  if not deletes and not exists and #edit > 2 then letter = '${Letter.created}'
+  elseif not deletes then
     local changes, _
     changes, _, kept, rebuilds = judge(how, edit, before)
     if not changes and not how.always then return '${Letter.unchanged}' end
     letter = rebuilds and '${Letter.rebuilt}' or exists and '${Letter.changed}' or '${Letter.created}'
   end
-  local added = write('SADD', how.table .. '${KEY_SET}', how.key)
+  local added = write('SADD', how.table .. '${KEY_SET}', member)
   if deletes or rebuilds then
-    added = added + write('SADD', how.table .. '${DEL_SET}', how.key)
-    write('DEL', '_' .. key)
+    added = added + write('SADD', how.table .. '${DEL_SET}', member)
+    write('DEL', staging)
   end
   if not deletes then
     -- A consumer takes the staged fields for the whole row.
@@ -255,7 +267,7 @@ local function produce(how, key, edit)
         if kept[before[j]] then edit[#edit + 1], edit[#edit + 2] = before[j], before[j + 1] end
       end
     end
-    send('HSET', '_' .. key, edit, 3)
+    send('HSET', staging, edit, 3)
   end
   if added > 0 or (how.always and how.style ~= 'exact') then ring(how) end
   return letter, exists and before
@@ -264,10 +276,12 @@ end`;
 const MAIN = `
 local letters, befores, at = {}, {}, 0
 local function guarded(work)
+  local how
   for i = 1, #edits do
     local edit = edits[i]
     at, wrote = i, false
-    work(plain[edit[1]] or edit[1], edit[2], edit)
+    if edit[1] ~= ${AS_BEFORE} then how = plain[edit[1]] or edit[1] end
+    work(how, edit[2], edit)
   end
 end
 local ok, failure = pcall(guarded, check)
@@ -284,4 +298,4 @@ if type(failure) ~= 'table' then failure = {err = tostring(failure)} end
 reply[4] = cjson.encode({at = at - 1, wrote = wrote, refusal = failure.refusal, key = failure.key, detail = failure.detail or failure.err})
 return reply`;
 
-export const WRITE_SCRIPT = [CHECKS, JUDGING, WRITING, MAIN].join('\n');
+export const WRITE_SCRIPT = compact([CHECKS, JUDGING, WRITING, MAIN].join('\n'));

@@ -7,7 +7,7 @@ import type { CommitOptions, Delivery, Outcome } from '../../../swss/store-write
 import type { Keyspace } from '../redis/connection.js';
 import { fromScriptData } from '../redis/script-data.js';
 import { channelsOf, isProduced } from './producer.js';
-import { Letter, WRITE_SCRIPT } from './script.js';
+import { AS_BEFORE, Letter, WRITE_SCRIPT } from './script.js';
 
 const MEANINGS: Record<string, Pick<Outcome, 'effect' | 'existed' | 'partial' | 'rebuilt'>> = {
   [Letter.created]: { effect: 'created', existed: false },
@@ -40,17 +40,34 @@ export interface StepResult {
   readonly stop: Stop | undefined;
 }
 
-/** An edit as the script takes it. */
-export function scriptEdit(edit: Edit, ref: DatabaseRef, { producerTables, always }: Delivery): unknown[] {
+function differOnlyInRow(a: Edit, b: Edit, { separator }: DatabaseRef): boolean {
+  const areAlike = a.kind === b.kind && a.style === b.style && a.type === b.type && a.ifExists === b.ifExists;
+  return (
+    areAlike &&
+    a.ttlMs === b.ttlMs &&
+    a.remove === b.remove &&
+    splitKey(a.redisKey, separator).table === splitKey(b.redisKey, separator).table
+  );
+}
+
+/** An edit as the script takes it, after `previous` in the same step. */
+export function scriptEdit(
+  edit: Edit,
+  previous: Edit | undefined,
+  ref: DatabaseRef,
+  { producerTables, always }: Delivery,
+): unknown[] {
   const { kind, redisKey, remove, ttlMs, type, style, ifExists } = edit;
   const fields = unpackRow(edit.fields);
   const produced = isProduced(edit, ref, producerTables);
   const ttl = ttlMs === undefined || (ttlMs === 0 && kind !== 'replace') ? undefined : String(ttlMs);
   if (!produced && !ifExists && !remove && !ttl && !type && !style) return [kind, redisKey, ...fields];
+  if (previous && differOnlyInRow(previous, edit, ref)) return [AS_BEFORE, redisKey, ...fields];
   const how = { kind, remove, ttl, type, style, ifExists };
   if (!produced) return [how, redisKey, ...fields];
-  const { table, key } = splitKey(redisKey, ref.separator);
-  return [{ ...how, table, key, always, ...channelsOf(table, ref) }, redisKey, ...fields];
+  const { table } = splitKey(redisKey, ref.separator);
+  const { separator } = ref;
+  return [{ ...how, table, separator, always, ...channelsOf(table, ref) }, redisKey, ...fields];
 }
 
 /** Runs the script once. A `lost` error means that the outcome is unknown. */
