@@ -97,9 +97,9 @@ export interface Feed {
   moment?(storedFields: readonly string[]): Promise<Moment | undefined>;
   /**
    * Ends the feed after what is pending, and says whether that was everything written until now.
-   * A resync or a reconnection gets `patienceMs`; a first listing is cut short.
+   * A listing or a reconnection gets `patienceMs`. With `cutsListing`, a first listing gets none, and does not count.
    */
-  finish(patienceMs: number): Promise<boolean>;
+  finish(patienceMs: number, options?: { readonly cutsListing?: boolean }): Promise<boolean>;
   /** Ends the feed at once. */
   close(): void;
   /** The stores that have been reached so far. */

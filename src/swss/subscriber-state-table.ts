@@ -157,8 +157,8 @@ export class SubscriberStateTable implements AsyncIterable<TimedTuple> {
   }
 
   /**
-   * Ends the tuples after those of every write until now. Resolves false if a lost server kept some
-   * back for `patience` milliseconds.
+   * Ends the tuples after those of every write until now. Resolves false if a lost server or a long
+   * listing kept some back for `patience` milliseconds.
    */
   async finish(patience = 1000): Promise<boolean> {
     await this.databases.order.turn();

@@ -27,10 +27,21 @@ test('finish() ends after the writes that were called first', async (t) => {
   const changes = new SubscriberStateTable(database, 'T', { initial: false });
   await changes.ready();
   for (const key of ['x', 'y', 'z']) void table.set(key);
-  const finished = changes.finish();
+  const finished = changes.finish(60_000);
   const keys = [];
   for await (const { key } of changes) keys.push(key);
   t.deepEqual([keys, await finished], [['x', 'y', 'z'], true]);
+});
+
+test('finish() during the first listing loses no row', async (t) => {
+  const { server, database } = await connected(t);
+  await fill(server, 'T|', 20_000);
+  const changes = new SubscriberStateTable(database, 'T');
+  await changes.ready();
+  const finished = changes.finish(60_000);
+  let count = 0;
+  for await (const _ of changes) count++;
+  t.deepEqual([count, await finished], [20_001, true]);
 });
 
 test('a diff does not see a later write, and a count of deletions sees an earlier one', async (t) => {

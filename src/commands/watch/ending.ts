@@ -67,7 +67,7 @@ export class Ending {
   }
 
   #finish(patienceMs: number): void {
-    this.#finished ??= this.#table.finish(patienceMs);
+    this.#finished ??= this.#table.feed.finish(patienceMs, { cutsListing: true });
   }
 
   #timeOut(): void {

@@ -210,10 +210,12 @@ export class ChangeStream implements Feed {
     return { items: this.#takeItems(), rows: rows.flat() };
   }
 
-  async finish(patienceMs: number): Promise<boolean> {
+  async finish(patienceMs: number, { cutsListing = false } = {}): Promise<boolean> {
     const { signal } = this.#closed;
     return this.#urgently(async () => {
-      const catching = this.#watches.filter(({ primed }) => primed).map((watch) => watch.catchUp(signal));
+      const catching = cutsListing
+        ? this.#watches.filter(({ primed }) => primed).map((watch) => watch.catchUp(signal))
+        : [this.catchUp()];
       const caughtUp = await within(Math.max(patienceMs, 1), Promise.allSettled(catching));
       const complete = !this.#ended && caughtUp !== undefined;
       await Promise.allSettled(this.#watches.map((watch) => watch.drain()));
