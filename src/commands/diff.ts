@@ -104,8 +104,7 @@ async function diff(call: Call): Promise<number> {
   else if (missed) throw missed;
   else {
     const stores = pairs.map(({ a }) => a);
-    const namespaced = flags.namespace !== undefined || stores.some(({ ref }) => ref.namespace);
-    await printPatch(call, (shown) => patchFor(stores, changes.map(shown), namespaced));
+    await printPatch(call, (shown) => patchFor(stores, changes.map(shown), flags.namespace !== undefined));
   }
   const count = changes.length;
   if (call.stdout.isTerminal)

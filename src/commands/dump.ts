@@ -126,7 +126,6 @@ async function dump(call: Call): Promise<number> {
   const table = new Table(databases, selectionFrom(args, flags), {
     names: flags.names ?? isForPeople(format),
   });
-  await databases.source.survey?.();
   const isFile = format === 'config' || format === 'redis-dump';
   const printer = await openPrinter(call, format, {
     labelled: databases.areSeveral,

@@ -34,3 +34,8 @@ export function parseRowNames(first: string, rest: readonly string[], separator:
   }
   return [first, ...rest].map((name) => splitKey(name, separator));
 }
+
+/** SONiC's databases have one of two. */
+export function otherSeparator(separator: string): string {
+  return separator === '|' ? ':' : '|';
+}

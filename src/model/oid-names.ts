@@ -1,6 +1,6 @@
 // What COUNTERS_DB's name maps and a few kinds of ASIC object say about OIDs.
 import { GlobSet } from '../support/glob.js';
-import { ASIC_TABLE, OBJECT_TYPE_PREFIX } from './asic.js';
+import { ASIC_TABLE, attributePrefix, OBJECT_TYPE_PREFIX } from './asic.js';
 import type { Change } from './change.js';
 import { keyOid, NULL_OID, OID_START, oidsIn } from './oid.js';
 import { type Row, storedValue } from './row.js';
@@ -94,7 +94,7 @@ export class OidNames {
     if (!naming) return;
     this.#findings.clear();
     const attribute = (name: string): string | undefined =>
-      row && storedValue(row, `SAI_${naming.type}_ATTR_${name}`);
+      row && storedValue(row, attributePrefix(OBJECT_TYPE_PREFIX + naming.type) + name);
     const name = naming.read(attribute);
     if (name) this.#objects.set(oid, name);
     else this.#objects.delete(oid);

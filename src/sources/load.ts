@@ -55,8 +55,7 @@ export async function planLoad(
   path: string,
   options: LoadOptions & InputOptions = {},
 ): Promise<WritePlan> {
-  databases.checkOpen();
-  return (await databases.order.read(() => planFile(databases, path, options))).plan;
+  return (await databases.read(() => planFile(databases, path, options))).plan;
 }
 
 /** @internal */

@@ -42,6 +42,12 @@ export class Databases {
     if (this.#closing) throw new InputError('the database is closed; connect again');
   }
 
+  /** @internal A call that only reads, in its turn. */
+  async read<T>(work: () => Promise<T>): Promise<T> {
+    this.checkOpen();
+    return this.order.read(work);
+  }
+
   async #resolve(): Promise<{ stores: Store[]; missed: SwssError[] }> {
     const missed: SwssError[] = [];
     try {

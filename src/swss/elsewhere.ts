@@ -1,6 +1,6 @@
 // Most empty answers come from looking in CONFIG_DB for a table of another database.
 import { BUILT_IN_CATALOG, DEFAULT_DATABASE } from '../model/catalog.js';
-import { splitKey } from '../model/key.js';
+import { otherSeparator, splitKey } from '../model/key.js';
 import { mention } from '../model/secrets.js';
 import { type Selection, Selector } from '../model/selector.js';
 import { collect } from '../support/async.js';
@@ -43,6 +43,11 @@ async function hasNamedString(store: Store, selector: Selector): Promise<boolean
   return named.length > 0 && (await collect(store.list(exactly))).length > 0;
 }
 
+async function hasRowsOrString(store: Store, selector: Selector): Promise<boolean> {
+  const found = await Promise.all([selectsAny(store, selector), orNothing(hasNamedString(store, selector))]);
+  return found.includes(true);
+}
+
 /** The name of another database that has selected rows. */
 export async function findElsewhere(
   databases: Databases,
@@ -58,12 +63,11 @@ export async function findElsewhere(
   const hasThem = async (other: Store): Promise<boolean> => {
     const plain = new Selector(selection, other.ref.separator);
     // Side by side, to save a round trip.
-    const [byKey, asString, widened] = await Promise.all([
-      selectsAny(other, plain),
-      orNothing(hasNamedString(other, plain)),
+    const [byKey, widened] = await Promise.all([
+      hasRowsOrString(other, plain),
       selectsByName(other.ref, plain) && lookUp.selectorOf(other, selection),
     ]);
-    if (byKey || asString) return true;
+    if (byKey) return true;
     return !!widened && widened.scanPattern !== plain.scanPattern && selectsAny(other, widened);
   };
   const found = await Promise.all(others.map((other) => orNothing(hasThem(other))));
@@ -76,10 +80,6 @@ export function tableAdvice(elsewhere: string | undefined, similar: string | und
     similar && `did you mean ${quoted(similar)}?`,
   ];
   return ways.filter(Boolean).join('; or ') || undefined;
-}
-
-function otherSeparator(separator: string): string {
-  return separator === '|' ? ':' : '|';
 }
 
 /** A whole key that was pasted with another database's separator names no row, although the row is there. */
@@ -109,9 +109,8 @@ export async function refuseWrongDatabase(
   if (!isDefaultDatabase(databases, store)) return;
   const { portable } = new Selector(selection, store.ref.separator);
   const refuse = async (what: string, own: Selection, wanted: Selection): Promise<void> => {
-    const selector = new Selector(own, store.ref.separator);
-    const isHere = await Promise.all([selectsAny(store, selector), orNothing(hasNamedString(store, selector))]);
-    const elsewhere = !isHere.includes(true) && (await findElsewhere(databases, store, wanted));
+    const isHere = await hasRowsOrString(store, new Selector(own, store.ref.separator));
+    const elsewhere = !isHere && (await findElsewhere(databases, store, wanted));
     if (elsewhere) throw new InputError(`${store.ref.db} has no ${what}; ${tableAdvice(elsewhere, undefined)}`);
   };
   if (selection.match) return refuse('such key', selection, portable[0]);

@@ -1,6 +1,6 @@
 // Why a selection may have matched nothing, and the command that works.
 import { ASIC_TABLE, OBJECT_TYPE_PREFIX } from '../model/asic.js';
-import { splitKey } from '../model/key.js';
+import { otherSeparator, splitKey } from '../model/key.js';
 import { hasOidKeys, keyOid } from '../model/oid.js';
 import { hasSecretKeys } from '../model/secrets.js';
 import { type Selection, Selector } from '../model/selector.js';
@@ -95,7 +95,7 @@ async function findHint(databases: Databases, store: Store, selection: Selection
       const elsewhere = await findElsewhere(databases, store, { tables: [glob.pattern] });
       const ways = tableAdvice(elsewhere, nearMiss(table, tables.keys()));
       if (ways) return `${db} has no table ${quoted(table)}; ${ways}`;
-      if (table.includes(separator === '|' ? ':' : '|'))
+      if (table.includes(otherSeparator(separator)))
         return `${db} separates table and key with ${quoted(separator)}; check ${option('db')}`;
     } else if ([...tables.keys()].some((name) => glob.matches(name))) continue;
     const hint = (await nameHint(databases, store, glob)) ?? (await wholeKeyHint(store, glob));

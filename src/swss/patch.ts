@@ -9,7 +9,7 @@ import { countTables } from './table-counts.js';
 export async function patchFor(
   stores: readonly Store[],
   changes: readonly Change[],
-  namespaced: boolean,
+  isNamespaceChosen: boolean,
 ): Promise<PatchOperation[]> {
   const tables = sortIntoTables(changes).map((ofTable) => ({ changes: ofTable, rowsBefore: 0 }));
   for (const store of stores) {
@@ -28,5 +28,5 @@ export async function patchFor(
       if (changed) changed.rowsBefore = rows;
     }
   }
-  return patchOf(tables, { namespaced });
+  return patchOf(tables, { namespaced: isNamespaceChosen || stores.some(({ ref }) => ref.namespace) });
 }

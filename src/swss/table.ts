@@ -65,11 +65,6 @@ export class Table extends TableWriter {
     this.planOptions = { via: 'table', raw: this.#raw } as const;
   }
 
-  async #read<T>(work: () => Promise<T>): Promise<T> {
-    this.database.checkOpen();
-    return this.database.order.read(work);
-  }
-
   #selectorOf({ ref }: Store): Selector {
     return new Selector(this.selection, ref.separator);
   }
@@ -77,7 +72,7 @@ export class Table extends TableWriter {
   /** The row's fields, or undefined if there is no such row. */
   async get(key: string): Promise<Fields | undefined> {
     this.checkCall(key);
-    const row = await this.#read(async () => {
+    const row = await this.database.read(async () => {
       const store = await this.database.onlyStore('get');
       return store.get(this.redisKey(key, store));
     });
@@ -101,7 +96,7 @@ export class Table extends TableWriter {
 
   /** The keys, in natural order. They are whole Redis keys, unless the table was given by its name. */
   getKeys(): Promise<string[]> {
-    return this.#read(async () => {
+    return this.database.read(async () => {
       const store = await this.database.onlyStore('getKeys');
       const redisKeys = await collect(store.keys(this.#selectorOf(store)));
       const keyOf = (redisKey: string): string => splitKey(redisKey, store.ref.separator).key;
@@ -111,7 +106,7 @@ export class Table extends TableWriter {
 
   /** Every row of one database, under the keys of `getKeys`. Not a snapshot: rows are read in batches. */
   dump(): Promise<Map<string, Fields>> {
-    return this.#read(async () => {
+    return this.database.read(async () => {
       await this.database.onlyStore('dump');
       const rows = new Map<string, Fields>();
       for await (const batch of this.list()) {
@@ -129,7 +124,7 @@ export class Table extends TableWriter {
 
   /** The rows as SET tuples, in no order and without holding them all. It sees the writes called before it. */
   tuples(...stages: Stage[]): AsyncGenerator<Tuple> {
-    const turn = inBackground(this.#read(async () => this.list()));
+    const turn = inBackground(this.database.read(async () => this.list()));
     const { database } = this;
     async function* rows(): Stream {
       const listing = await turn;
@@ -144,7 +139,7 @@ export class Table extends TableWriter {
 
   /** The selected tables with their numbers of rows. */
   counts(): Promise<TableCount[]> {
-    return this.#read(() => collect(this.countEach(() => {})));
+    return this.database.read(() => collect(this.countEach(() => {})));
   }
 
   /** @internal The counts of one database after another. */
@@ -198,7 +193,7 @@ export class Table extends TableWriter {
     existingOnly: boolean,
     check?: (store: Store, redisKey: string, isNamed: boolean) => Promise<void>,
   ): Promise<WritePlan> {
-    return this.#read(() =>
+    return this.database.read(() =>
       beforeWriting(async () => {
         const store = await this.database.onlyStore('a write');
         const selector = this.#selectorOf(store);

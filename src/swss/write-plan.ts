@@ -120,9 +120,8 @@ export class WritePlan {
   }
 
   /** How many existing rows it would delete. */
-  async countDeletions(): Promise<number> {
-    this.#databases.checkOpen();
-    return this.#databases.order.read(() => this.#countDeletions());
+  countDeletions(): Promise<number> {
+    return this.#databases.read(() => this.#countDeletions());
   }
 
   async #countDeletions(): Promise<number> {
@@ -141,9 +140,8 @@ export class WritePlan {
   }
 
   /** The dry run as an RFC 6902 patch of config_db.json, for `config apply-patch`. */
-  async patch(): Promise<PatchOperation[]> {
-    this.#databases.checkOpen();
-    return this.#databases.order.read(() => this.patchOf((change) => change));
+  patch(): Promise<PatchOperation[]> {
+    return this.#databases.read(() => this.patchOf((change) => change));
   }
 
   /** @internal `shown` may mask each change. */
@@ -154,7 +152,7 @@ export class WritePlan {
     return patchFor(
       this.#parts.map(({ store }) => store),
       changes.flat(),
-      namespaces !== undefined || this.refs.some((ref) => ref.namespace),
+      namespaces !== undefined,
     );
   }
 

@@ -2,6 +2,7 @@ import type { Change } from '../../../model/change.js';
 import { inBackground } from '../../../support/async.js';
 import { groupBy } from '../../../support/collections.js';
 import type { ConditionVariable } from '../../../support/condition-variable.js';
+import { started } from '../../../support/started.js';
 import type { Clock } from './clock.js';
 import type { Batch, Mirror, MirroredDatabase } from './mirror.js';
 import type { Traffic } from './traffic.js';
@@ -26,17 +27,6 @@ const AFTER_BUSY_SAMPLE_MS = 3000;
 type Phase = 'syncing' | 'following' | 'draining' | 'ended';
 
 type Pages = AsyncIterable<readonly string[]>;
-
-function startNow(pages: Pages): Pages {
-  const rest = pages[Symbol.asyncIterator]();
-  const first = inBackground(rest.next());
-  return (async function* () {
-    const { done, value } = await first;
-    if (done) return;
-    yield value;
-    yield* { [Symbol.asyncIterator]: () => rest };
-  })();
-}
 
 /** Where a session sends what it learns. */
 export interface SessionSink {
@@ -262,9 +252,9 @@ export class Session {
     const [mirror, { busy }] = [this.#mirror, this.#traffic];
     const givesWay = (): boolean => this.#phase === 'draining' || (paced && this.#toList.size > 0);
     let startedAt = this.#clock.now();
-    const listOne = async (database: MirroredDatabase, pages: Pages): Promise<void> => {
+    const listOne = async (database: MirroredDatabase, pages: Pages | Promise<Pages>): Promise<void> => {
       mirror.beginListing(database);
-      for await (const keys of pages) {
+      for await (const keys of await pages) {
         this.#ended.signal.throwIfAborted();
         if (givesWay()) return;
         mirror.markListed(database, keys);
@@ -278,7 +268,9 @@ export class Session {
     };
     databases.sort((a, b) => Number(busy.has(a)) - Number(busy.has(b)));
     // Each first page is asked for now, so that many small databases take one round trip and not one each.
-    const begun = databases.map((database) => (paced ? undefined : startNow(this.#server.keys(database))));
+    const begun = databases.map((database) =>
+      paced ? undefined : inBackground(started(this.#server.keys(database))),
+    );
     for (const [i, database] of databases.entries())
       if (!givesWay()) await listOne(database, begun[i] ?? this.#server.keys(database));
     if (givesWay()) return false;
