@@ -46,7 +46,7 @@ export function mention(redisKey: string, separator: string): string {
 }
 
 /** A quick test that spares most text the slower ones. */
-const MAY_HOLD_SECRET = /[=~<>"|]|':|SNMP_COMMUNITY/;
+const MAY_HOLD_SECRET = /[=~<>"|:]|SNMP_COMMUNITY/;
 const COMMUNITY_KEY = /(?<=SNMP_COMMUNITY[|:]).+/s;
 /** A field's name before its value, in an assignment, a condition or a line of swss.rec. */
 const FIELD_OPENING = /(?<![\w@-])([\w@-]+) ?(?:[!<>]?=+|[~<>])|\|([\w@-]+):/g;
@@ -58,6 +58,8 @@ const JSON_VALUE = new RegExp(String.raw`(?<="([\w@-]{1,99})"\s{0,40}[:,]\s{0,40
 const OTHER_JSON_VALUE = /(?<=["']([\w@-]{1,99})["']\s{0,40}:\s{0,40})(?:-?\d+|\[[^[\]{]*\])/g;
 /** As Python prints a dictionary. */
 const PYTHON_VALUE = /(?<='([\w@-]{1,99})': ?)(?:'[^']{0,1000}'|"[^"]{0,1000}")/g;
+/** A word after `name:` or `name = `, which the rule for assignments does not reach. */
+const LOOSE_VALUE = /(?<=([\w@-]{1,99})(?::| = ))[^\s'"[{][^\s'"]*/g;
 /** In a config, the communities are the names inside this table. */
 const COMMUNITY_OBJECT = /(?<=SNMP_COMMUNITY["']\s{0,40}:\s{0,40}\{)(?:[^{}]+|\{[^{}]*\}?){1,1000}/g;
 const WORD = new RegExp(String.raw`'.{0,200}?'(?![^\s,;:.?)])|${JSON_STRING}|[^\s'"]+(?:'s\b)?`, 'gs');
@@ -109,6 +111,7 @@ export class Masker {
       .replace(OTHER_JSON_VALUE, maskValue)
       .replace(JSON_VALUE, maskValue)
       .replace(PYTHON_VALUE, maskValue)
+      .replace(LOOSE_VALUE, (value, name: string) => (isSecretField(about, name) ? MASK : value))
       .replace(WORD, (word) => {
         const quote = /^['"]?/.exec(word)?.[0] ?? '';
         return quote + this.word(word.slice(quote.length, word.length - quote.length), about) + quote;

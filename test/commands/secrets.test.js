@@ -251,6 +251,8 @@ test('a secret is masked however its message or its mistyped argument is spaced 
     `{'passkey':"hunter1's"}`,
     '{"passkey" :\n  "hunter1"}',
     "{'passkey': 'hunter1'}",
+    'passkey:hunter1',
+    'set password = hunter1 now',
   ])
     t.is(secretsIn(masker.text(text)), 0, text);
   t.is(
