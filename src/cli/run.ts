@@ -5,7 +5,7 @@ import { writeFragment } from '../invocation/printing.js';
 import { Masker } from '../model/secrets.js';
 import { type Notices, showable } from '../output/notices.js';
 import { InputError, messageOf, SwssError } from '../support/errors.js';
-import { WriteInterrupted } from '../swss/store-writer.js';
+import { WriteInterrupted } from '../swss/write/store-writer.js';
 import { parseCommandLine } from './parse.js';
 import type { Subcommand } from './program.js';
 

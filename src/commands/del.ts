@@ -18,8 +18,8 @@ import { mention } from '../model/secrets.js';
 import type { Selection } from '../model/selector.js';
 import { InputError } from '../support/errors.js';
 import { quoted } from '../support/wording.js';
-import { beforeWriting } from '../swss/store-writer.js';
-import { Table } from '../swss/table.js';
+import { Table } from '../swss/tables/table.js';
+import { beforeWriting } from '../swss/write/store-writer.js';
 
 const command = () =>
   new Command('del')

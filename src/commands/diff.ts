@@ -7,10 +7,10 @@ import type { CallOf, Verb } from '../invocation/verb.js';
 import type { Stream } from '../model/change.js';
 import { InputError, reworded, type SwssError } from '../support/errors.js';
 import { counted } from '../support/wording.js';
+import { refuseWrongDatabase } from '../swss/advice/elsewhere.js';
 import type { Databases } from '../swss/databases.js';
-import { type Difference, differences, type Pair, pairStores } from '../swss/diff.js';
-import { refuseWrongDatabase } from '../swss/elsewhere.js';
-import { patchFor } from '../swss/patch.js';
+import { type Difference, differences, type Pair, pairStores } from '../swss/diff/diff.js';
+import { patchFor } from '../swss/diff/patch.js';
 import type { LeftOut } from '../swss/source.js';
 
 const command = () =>

@@ -28,8 +28,8 @@ import { InputError } from '../support/errors.js';
 import { Glob, splitList } from '../support/glob.js';
 import { counted, quoted } from '../support/wording.js';
 import type { Databases } from '../swss/databases.js';
-import type { Listing } from '../swss/listing.js';
-import { Table } from '../swss/table.js';
+import type { Listing } from '../swss/tables/listing.js';
+import { Table } from '../swss/tables/table.js';
 
 const FORMATS: readonly FormatName[] = ['table', ...FORMAT_NAMES.filter((name) => name !== 'table')];
 

@@ -10,8 +10,8 @@ import { refLabel } from '../model/database-ref.js';
 import type { Printer } from '../output/printer.js';
 import { followFile, planFile } from '../sources/load.js';
 import { counted, grouped } from '../support/wording.js';
-import { beforeWriting } from '../swss/store-writer.js';
-import { Tally } from '../swss/write-result.js';
+import { beforeWriting } from '../swss/write/store-writer.js';
+import { Tally } from '../swss/write/write-result.js';
 
 const command = () =>
   new Command('load')

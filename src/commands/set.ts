@@ -9,8 +9,8 @@ import { chooseWriteFormat, describePlan, literally, planOptions, runAndPrint } 
 import { fromMap, type Row } from '../model/row.js';
 import { InputError } from '../support/errors.js';
 import { quoted } from '../support/wording.js';
-import { beforeWriting } from '../swss/store-writer.js';
-import { Table } from '../swss/table.js';
+import { Table } from '../swss/tables/table.js';
+import { beforeWriting } from '../swss/write/store-writer.js';
 
 const command = () =>
   new Command('set')

@@ -5,8 +5,8 @@ import { openDatabases } from '../invocation/opening.js';
 import { chooseFormat, LISTING_FORMATS, printCounts } from '../invocation/printing.js';
 import type { CallOf, Verb } from '../invocation/verb.js';
 import { counted } from '../support/wording.js';
-import type { TableCount } from '../swss/table-counts.js';
-import { Table } from '../swss/table.js';
+import { Table } from '../swss/tables/table.js';
+import type { TableCount } from '../swss/tables/table-counts.js';
 
 const command = () =>
   new Command('tables')

@@ -7,7 +7,7 @@ import { FORMAT_NAMES } from '../output/format.js';
 import { parseDuration } from '../support/duration.js';
 import { InputError } from '../support/errors.js';
 import { splitList } from '../support/glob.js';
-import { refuseFileName } from '../swss/hints.js';
+import { refuseFileName } from '../swss/advice/hints.js';
 
 /** Lets commander name the option in the error. */
 export function parsedBy<T, Previous>(

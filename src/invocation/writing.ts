@@ -5,9 +5,9 @@ import type { Printer } from '../output/printer.js';
 import { InputError } from '../support/errors.js';
 import { escapeGlob } from '../support/glob.js';
 import { counted, grouped } from '../support/wording.js';
-import type { Via } from '../swss/store-writer.js';
-import type { PlanOptions, WritePlan } from '../swss/write-plan.js';
-import type { Tally } from '../swss/write-result.js';
+import type { Via } from '../swss/write/store-writer.js';
+import type { PlanOptions, WritePlan } from '../swss/write/write-plan.js';
+import type { Tally } from '../swss/write/write-result.js';
 import type { Invocation } from './invocation.js';
 import { CHANGE_FORMATS, chooseFormat, openPrinter, printPatch } from './printing.js';
 

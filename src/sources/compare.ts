@@ -5,11 +5,11 @@ import { isSeveral, onlyName, parseChoice, type Scope } from '../model/scope.js'
 import { obtain } from '../support/collections.js';
 import { InputError } from '../support/errors.js';
 import type { Databases } from '../swss/databases.js';
-import type { Pair } from '../swss/diff.js';
+import type { Pair } from '../swss/diff/diff.js';
 import { HeldStore } from '../swss/held-store.js';
 import type { LeftOut, Source, Store } from '../swss/source.js';
-import type { Input } from './files/input.js';
 import { readInputs } from './files/inputs.js';
+import type { Input } from './files/json/input.js';
 import { checkKnown, guessDatabase, refOf } from './files/origins.js';
 import { namedDatabase, Placer } from './files/placing.js';
 import type { InputOptions } from './options.js';

@@ -3,10 +3,10 @@ import { isSeveral, onlyName } from '../model/scope.js';
 import { InputError } from '../support/errors.js';
 import { option } from '../support/option-names.js';
 import type { Databases } from '../swss/databases.js';
-import { followPlaced, type LoadOptions, planPlaced } from '../swss/load.js';
-import { beforeWriting, writerOf } from '../swss/store-writer.js';
-import type { RunOptions, WritePlan } from '../swss/write-plan.js';
-import { Tally, type WriteCounts } from '../swss/write-result.js';
+import { followPlaced, type LoadOptions, planPlaced } from '../swss/write/load.js';
+import { beforeWriting, writerOf } from '../swss/write/store-writer.js';
+import type { RunOptions, WritePlan } from '../swss/write/write-plan.js';
+import { Tally, type WriteCounts } from '../swss/write/write-result.js';
 import type { Placer } from './files/placing.js';
 import type { InputOptions } from './options.js';
 

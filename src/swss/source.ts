@@ -7,8 +7,8 @@ import { mention } from '../model/secrets.js';
 import type { Selector } from '../model/selector.js';
 import { InputError, type SwssError } from '../support/errors.js';
 import { quoted } from '../support/wording.js';
-import type { Channels } from './channels.js';
-import type { StoreWriter } from './store-writer.js';
+import type { Channels } from './pubsub/channels.js';
+import type { StoreWriter } from './write/store-writer.js';
 
 /** Hears a sentence for the user, whose options are not yet spelled. */
 export type Notice = (text: string) => void;

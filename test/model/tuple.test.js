@@ -5,7 +5,7 @@ import { tupleLines } from '../../dist/lib/model/tuple/line.js';
 import { readTuple } from '../../dist/lib/model/tuple/read.js';
 import { toTuple } from '../../dist/lib/model/tuple/tuple.js';
 import { unpackRow } from '../../dist/lib/model/row.js';
-import { JsonStream } from '../../dist/lib/sources/files/json-stream.js';
+import { JsonStream } from '../../dist/lib/sources/files/json/json-stream.js';
 import { fromBase64, fromMemberName } from '../../dist/lib/support/bytes.js';
 import { anyRow, anyText, SEEDED } from '../support/arbitraries.js';
 

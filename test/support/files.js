@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { openFile } from '../../dist/lib/sources/files/file.js';
-import { readWhole } from '../../dist/lib/sources/files/read-input.js';
+import { openFile } from '../../dist/lib/sources/files/bytes/file.js';
+import { readWhole } from '../../dist/lib/sources/files/json/read-input.js';
 import { folderFor } from './cli.js';
 
 /** A file in memory that comes in chunks of one size. */

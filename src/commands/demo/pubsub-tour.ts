@@ -3,10 +3,10 @@ import type { Invocation } from '../../invocation/invocation.js';
 import type { Tuple } from '../../model/tuple/tuple.js';
 import { counted } from '../../support/wording.js';
 import type { Database } from '../../swss/databases.js';
-import { ProducerStateTable } from '../../swss/producer-state-table.js';
-import { PubSub, type PubSubMessage, type Subscription } from '../../swss/pubsub.js';
-import { SubscriberStateTable } from '../../swss/subscriber-state-table.js';
-import { Table } from '../../swss/table.js';
+import { PubSub, type PubSubMessage, type Subscription } from '../../swss/pubsub/pubsub.js';
+import { ProducerStateTable } from '../../swss/tables/producer-state-table.js';
+import { SubscriberStateTable } from '../../swss/tables/subscriber-state-table.js';
+import { Table } from '../../swss/tables/table.js';
 import { takeStagedRows } from './consumer.js';
 import { Presenter } from './presenter.js';
 

@@ -3,7 +3,7 @@ import { Exit } from '../../invocation/exit-status.js';
 import { checkExactText } from '../../invocation/flags.js';
 import { openServers } from '../../invocation/opening.js';
 import type { CallOf, Verb } from '../../invocation/verb.js';
-import { PubSub } from '../../swss/pubsub.js';
+import { PubSub } from '../../swss/pubsub/pubsub.js';
 
 const command = () =>
   new Command('publish')

@@ -10,7 +10,7 @@ import { onAbort } from '../../support/async.js';
 import { inChunks } from '../../support/collections.js';
 import { ServerError } from '../../support/errors.js';
 import { quoted } from '../../support/wording.js';
-import { PubSub } from '../../swss/pubsub.js';
+import { PubSub } from '../../swss/pubsub/pubsub.js';
 
 const command = () =>
   new Command('subscribe')

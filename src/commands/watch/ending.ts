@@ -2,7 +2,7 @@ import { Exit } from '../../invocation/exit-status.js';
 import { after, type Invocation } from '../../invocation/invocation.js';
 import { onAbort } from '../../support/async.js';
 import { InputError, ServerError } from '../../support/errors.js';
-import type { SubscriberStateTable } from '../../swss/subscriber-state-table.js';
+import type { SubscriberStateTable } from '../../swss/tables/subscriber-state-table.js';
 import type { ShellCommand } from './shell-command.js';
 
 /** How long an exit waits for a resync or a reconnection that is under way. */

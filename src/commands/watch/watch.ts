@@ -26,7 +26,7 @@ import { where } from '../../stages/where.js';
 import { inBackground } from '../../support/async.js';
 import { InputError } from '../../support/errors.js';
 import { counted } from '../../support/wording.js';
-import { SubscriberStateTable } from '../../swss/subscriber-state-table.js';
+import { SubscriberStateTable } from '../../swss/tables/subscriber-state-table.js';
 import { Ending } from './ending.js';
 
 const command = () =>

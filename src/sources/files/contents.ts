@@ -4,11 +4,11 @@ import { onlyName, type Scope } from '../../model/scope.js';
 import type { Origin } from '../../model/tuple/read.js';
 import { InputError } from '../../support/errors.js';
 import type { InputOptions } from '../options.js';
-import { type Bundle, openPath } from './bundle.js';
-import { type InputFile, type Opened, openFile, peek } from './file.js';
-import type { Input } from './input.js';
+import { type Bundle, openPath } from './bytes/bundle.js';
+import { type InputFile, type Opened, openFile, peek } from './bytes/file.js';
+import type { Input } from './json/input.js';
+import { emptyInput, noteSkipped, type Reading, readJson } from './json/read-input.js';
 import { checkKnown, guessDatabase } from './origins.js';
-import { emptyInput, noteSkipped, type Reading, readJson } from './read-input.js';
 import type { Entry, Timeline } from './recording/operation.js';
 
 export interface Contents {

@@ -1,12 +1,12 @@
 import type { Edit } from '../../model/edit.js';
 import type { SavedChange } from '../../model/tuple/read.js';
 import { InputError } from '../../support/errors.js';
-import type { Placed } from '../../swss/load.js';
+import type { Placed } from '../../swss/write/load.js';
 import type { InputOptions } from '../options.js';
-import { openPath } from './bundle.js';
-import { rowOfChange } from './input.js';
+import { openPath } from './bytes/bundle.js';
+import { rowOfChange } from './json/input.js';
+import { emptyInput, readJson } from './json/read-input.js';
 import type { Destination, Placer } from './placing.js';
-import { emptyInput, readJson } from './read-input.js';
 
 function sameOrigin(a: SavedChange, b: SavedChange): boolean {
   return a.db === b.db && a.namespace === b.namespace && a.host === b.host;

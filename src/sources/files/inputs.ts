@@ -3,10 +3,10 @@ import type { Scope } from '../../model/scope.js';
 import type { Origin } from '../../model/tuple/read.js';
 import { InputError } from '../../support/errors.js';
 import type { InputOptions } from '../options.js';
-import { chooseDumps, openPath, readDump } from './bundle.js';
-import { dumpNamed } from './file-names.js';
-import type { Input } from './input.js';
-import { noteSkipped, type Reading, readWhole } from './read-input.js';
+import { chooseDumps, openPath, readDump } from './bytes/bundle.js';
+import { dumpNamed } from './bytes/file-names.js';
+import type { Input } from './json/input.js';
+import { noteSkipped, type Reading, readWhole } from './json/read-input.js';
 
 export interface InputsOptions extends InputOptions, Pick<Reading, 'notice' | 'repeats' | 'db'> {
   /** Hears of a dump that is broken, when several were asked for. Without it, that is an error. */

@@ -11,7 +11,7 @@ import type { Scope } from '../../model/scope.js';
 import type { Origin } from '../../model/tuple/read.js';
 import { InputError } from '../../support/errors.js';
 import { option } from '../../support/option-names.js';
-import type { Input } from './input.js';
+import type { Input } from './json/input.js';
 
 export function canonical(db: string): string {
   return findDatabase(BUILT_IN_CATALOG, db)?.name ?? db;

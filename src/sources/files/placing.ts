@@ -9,9 +9,9 @@ import { obtain } from '../../support/collections.js';
 import { InputError, reworded } from '../../support/errors.js';
 import { option } from '../../support/option-names.js';
 import { counted, quoted } from '../../support/wording.js';
-import type { Placed } from '../../swss/load.js';
 import type { Notice, Source, Store } from '../../swss/source.js';
-import { rejoined, type Input, type InputRow, type Section } from './input.js';
+import type { Placed } from '../../swss/write/load.js';
+import { type Input, type InputRow, rejoined, type Section } from './json/input.js';
 import { canonical, inScope, usualSeparator } from './origins.js';
 
 export interface Destination {

@@ -1,6 +1,6 @@
 import type { Catalog } from '../../model/catalog.js';
 import { isFault, reworded } from '../../support/errors.js';
-import type { ChannelCount, Channels, MessageFeed, SubscriptionOptions } from '../../swss/channels.js';
+import type { ChannelCount, Channels, MessageFeed, SubscriptionOptions } from '../../swss/pubsub/channels.js';
 import { MessageStream } from './message-stream.js';
 import { listChannels } from './redis/channels.js';
 import { Connection } from './redis/connection.js';

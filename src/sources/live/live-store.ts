@@ -6,7 +6,7 @@ import type { Selector } from '../../model/selector.js';
 import { inBackground } from '../../support/async.js';
 import { started } from '../../support/started.js';
 import type { Store } from '../../swss/source.js';
-import type { StoreWriter } from '../../swss/store-writer.js';
+import type { StoreWriter } from '../../swss/write/store-writer.js';
 import { listRowKeys, listRows } from './listing.js';
 import { LiveChannels } from './live-channels.js';
 import { countPending } from './pending.js';

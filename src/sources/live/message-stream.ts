@@ -4,7 +4,7 @@ import { fromBytes } from '../../support/bytes.js';
 import { ConditionVariable } from '../../support/condition-variable.js';
 import { messageOf } from '../../support/errors.js';
 import { counted } from '../../support/wording.js';
-import type { MessageFeed, SubscriptionOptions } from '../../swss/channels.js';
+import type { MessageFeed, SubscriptionOptions } from '../../swss/pubsub/channels.js';
 import { keepTrying } from './reconnect.js';
 import { Connection } from './redis/connection.js';
 import type { Instance } from './redis/instance.js';

@@ -4,8 +4,8 @@ import type { DatabaseRef } from '../../model/database-ref.js';
 import { fieldText } from '../../model/fields.js';
 import type { Row } from '../../model/row.js';
 import { obtain } from '../../support/collections.js';
-import type { AbsentRow, NamedRows } from '../named-rows.js';
 import type { RowAtMoment } from '../source.js';
+import type { AbsentRow, NamedRows } from '../tables/named-rows.js';
 import { type Bound, FAILING, type Goal, NOT_MEETING, ROWS, type Tally } from './goal.js';
 
 /** A larger row may have been read in pieces, and so proves nothing by itself. */

@@ -1,10 +1,10 @@
 import { Selector } from '../../model/selector.js';
 import { inBackground, within } from '../../support/async.js';
-import { refuseWrongDatabase } from '../elsewhere.js';
-import { explainMiss } from '../hints.js';
+import { refuseWrongDatabase } from '../advice/elsewhere.js';
+import { explainMiss } from '../advice/hints.js';
 import { orNothing } from '../siblings.js';
 import type { Notice } from '../source.js';
-import type { SubscriberStateTable } from '../subscriber-state-table.js';
+import type { SubscriberStateTable } from '../tables/subscriber-state-table.js';
 
 /** How long the end of a wait is put off for a hint. */
 const HINT_PATIENCE_MS = 1000;

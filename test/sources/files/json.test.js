@@ -1,7 +1,7 @@
 import test from 'ava';
 import fc from 'fast-check';
-import { PlainJson } from '../../../dist/lib/sources/files/json-plain.js';
-import { parseValue } from '../../../dist/lib/sources/files/json.js';
+import { PlainJson } from '../../../dist/lib/sources/files/json/json-plain.js';
+import { parseValue } from '../../../dist/lib/sources/files/json/json.js';
 import { JsonObject, PackedObject } from '../../../dist/lib/support/json-value.js';
 import { anyText, SEEDED } from '../../support/arbitraries.js';
 

@@ -1,7 +1,7 @@
 import test from 'ava';
 import fc from 'fast-check';
 import { changeOf } from '../../../dist/lib/model/change.js';
-import { rejoined } from '../../../dist/lib/sources/files/input.js';
+import { rejoined } from '../../../dist/lib/sources/files/json/input.js';
 import { looksSame, sameRow, unpackRow } from '../../../dist/lib/model/row.js';
 import { fragment } from '../../../dist/lib/model/tuple/fragment.js';
 import { configFormat } from '../../../dist/lib/output/config.js';

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { connect, Table } from 'swssctl';
 import { applyEdit, netEdits } from '../../../dist/lib/model/edit.js';
 import { looksSame } from '../../../dist/lib/model/row.js';
-import { WritePlan } from '../../../dist/lib/swss/write-plan.js';
+import { WritePlan } from '../../../dist/lib/swss/write/write-plan.js';
 import { SEEDED } from '../../support/arbitraries.js';
 import { serverFor } from '../../support/server.js';
 import { consumerOf } from '../../support/switch.js';

@@ -4,8 +4,8 @@ import { fromBytes } from '../../../support/bytes.js';
 import { InputError } from '../../../support/errors.js';
 import { counted } from '../../../support/wording.js';
 import type { Notice } from '../../../swss/source.js';
-import { recordingNamed } from '../file-names.js';
-import { lineRuns, type Opened } from '../file.js';
+import { lineRuns, type Opened } from '../bytes/file.js';
+import { recordingNamed } from '../bytes/file-names.js';
 import type { Operation, Request, Restart } from './operation.js';
 import {
   isAside,

@@ -2,9 +2,9 @@
 import type { Scope } from '../../../model/scope.js';
 import type { SavedChange } from '../../../model/tuple/read.js';
 import type { Notice } from '../../../swss/source.js';
-import type { Bundle } from '../bundle.js';
-import type { Opened } from '../file.js';
-import { Input } from '../input.js';
+import type { Bundle } from '../bytes/bundle.js';
+import type { Opened } from '../bytes/file.js';
+import { Input } from '../json/input.js';
 import { inScope, lacking } from '../origins.js';
 import type { Timeline } from './operation.js';
 import { Replay } from './replay.js';

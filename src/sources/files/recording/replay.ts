@@ -11,7 +11,7 @@ import { option } from '../../../support/option-names.js';
 import { grouped } from '../../../support/wording.js';
 import { HeldStore } from '../../../swss/held-store.js';
 import type { RowListener } from '../../../swss/source.js';
-import { rejoined, rowOfChange, type Section } from '../input.js';
+import { rejoined, rowOfChange, type Section } from '../json/input.js';
 import { refOf } from '../origins.js';
 import type { Operation, Request, Restart, Timeline } from './operation.js';
 import { SAIREDIS_DATABASES } from './sairedis.js';

@@ -2,7 +2,7 @@ import { fromBytes } from '../../../support/bytes.js';
 import { inChunks } from '../../../support/collections.js';
 import { escapeGlob, Glob } from '../../../support/glob.js';
 import { sortNaturally } from '../../../support/natural-order.js';
-import type { ChannelCount } from '../../../swss/channels.js';
+import type { ChannelCount } from '../../../swss/pubsub/channels.js';
 import type { Connection } from './connection.js';
 
 /** Subscribers by exact name. Pattern subscribers are not counted. */

@@ -4,7 +4,12 @@ import { mention } from '../../../model/secrets.js';
 import { inBackground } from '../../../support/async.js';
 import { InputError, isFault, reworded, ServerError, type SwssError } from '../../../support/errors.js';
 import { quoted } from '../../../support/wording.js';
-import { type CommitOptions, EditRefused, type Outcome, WriteInterrupted } from '../../../swss/store-writer.js';
+import {
+  type CommitOptions,
+  EditRefused,
+  type Outcome,
+  WriteInterrupted,
+} from '../../../swss/write/store-writer.js';
 import type { Keyspace } from '../redis/connection.js';
 import { replyFailure } from '../redis/failures.js';
 import { toScriptData } from '../redis/script-data.js';

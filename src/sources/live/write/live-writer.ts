@@ -8,7 +8,7 @@ import {
   type Outcome,
   type StoreWriter,
   type Via,
-} from '../../../swss/store-writer.js';
+} from '../../../swss/write/store-writer.js';
 import type { Keyspace } from '../redis/connection.js';
 import { commitEdits } from './commit.js';
 import { previewEdits } from './preview.js';

@@ -4,11 +4,11 @@ import { compareRows, fromMap, type Row, toMap, withoutPlaceholder } from '../..
 import { mention } from '../../../model/secrets.js';
 import { quoted } from '../../../support/wording.js';
 import { wrongType } from '../../../swss/source.js';
-import { type Delivery, EditRefused, type Outcome } from '../../../swss/store-writer.js';
+import { type Delivery, EditRefused, type Outcome } from '../../../swss/write/store-writer.js';
 import { readAhead, readNamedString } from '../listing.js';
 import type { Keyspace } from '../redis/connection.js';
-import { OTHER_TYPE } from '../redis/read-script.js';
 import { readRows, readTtls, readType, rowOf } from '../redis/read.js';
+import { OTHER_TYPE } from '../redis/read-script.js';
 import { isProduced, readPending } from './producer.js';
 
 export function typeRefusal(edit: Edit, redisKey: string, type: string, ref: DatabaseRef): EditRefused {

@@ -10,7 +10,7 @@ import { fromBytes } from '../../../support/bytes.js';
 import { InputError, ServerError } from '../../../support/errors.js';
 import { option } from '../../../support/option-names.js';
 import { quoted } from '../../../support/wording.js';
-import type { Via } from '../../../swss/store-writer.js';
+import type { Via } from '../../../swss/write/store-writer.js';
 import type { Keyspace } from '../redis/connection.js';
 import { unlessDenied } from '../redis/failures.js';
 import { orOtherType, readRows, rowOf } from '../redis/read.js';

@@ -3,7 +3,7 @@ import type { DatabaseRef } from '../../../model/database-ref.js';
 import type { Edit } from '../../../model/edit.js';
 import { splitKey } from '../../../model/key.js';
 import { type Row, unpackRow } from '../../../model/row.js';
-import type { CommitOptions, Delivery, Outcome } from '../../../swss/store-writer.js';
+import type { CommitOptions, Delivery, Outcome } from '../../../swss/write/store-writer.js';
 import type { Keyspace } from '../redis/connection.js';
 import { fromScriptData } from '../redis/script-data.js';
 import { channelsOf, isProduced } from './producer.js';

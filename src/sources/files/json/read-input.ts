@@ -1,0 +1,92 @@
+// A JSON input, from its bytes to its rows.
+import { BUILT_IN_CATALOG, DEFAULT_DATABASE, findDatabase } from '../../../model/catalog.js';
+import type { Marker } from '../../../model/change.js';
+import type { SavedChange } from '../../../model/tuple/read.js';
+import { InputError } from '../../../support/errors.js';
+import { inFile } from '../../../support/line-error.js';
+import { counted } from '../../../support/wording.js';
+import type { Notice } from '../../../swss/source.js';
+import { type InputFile, lineRuns, MIB, type Opened } from '../bytes/file.js';
+import { originNamed } from '../bytes/file-names.js';
+import { refuseOtherSyntax } from './foreign.js';
+import { Input, rowOfChange } from './input.js';
+import { JsonReader, type ReadingRules } from './json-reader.js';
+import { JsonStream, MAX_OBJECTS, overLimit } from './json-stream.js';
+import { quotedName } from './rows.js';
+
+const MAX_INPUT_BYTES = 500 * MIB;
+
+export interface Reading extends Omit<ReadingRules, 'forConfigDb'> {
+  /** The database that the user has chosen for the file, if any. */
+  readonly db?: string;
+  readonly notice: Notice;
+  /** Tuples are not held, so any amount of them may come. */
+  readonly streams?: boolean;
+}
+
+function tooLarge(name: string): InputError {
+  return new InputError(
+    `${name} is over the limit of ${MAX_INPUT_BYTES / MIB} MiB; split it, or stream tuples with load --follow`,
+  );
+}
+
+export function emptyInput({ name, path }: InputFile): Input {
+  return new Input(name, originNamed(path));
+}
+
+/**
+ * Yields tuples as they arrive, and all those before a fault. Any other format yields nothing, and
+ * leaves its rows in `input`.
+ */
+export async function* readJson(
+  opened: Opened,
+  input: Input,
+  reading: Reading,
+): AsyncGenerator<(SavedChange | Marker)[]> {
+  const { name, size = 0 } = opened.file;
+  const { follows, streams } = reading;
+  const db = findDatabase(BUILT_IN_CATALOG, reading.db ?? input.named.db ?? DEFAULT_DATABASE);
+  const reader = new JsonReader(input, { ...reading, forConfigDb: db?.name === DEFAULT_DATABASE });
+  const stream = new JsonStream(reader);
+  let held = 0;
+  try {
+    if (size > MAX_INPUT_BYTES && !streams) throw tooLarge(name);
+    refuseOtherSyntax(opened.head);
+    for await (const chunk of follows ? lineRuns(opened) : opened.chunks) {
+      if ((held += chunk.length) > MAX_INPUT_BYTES) throw tooLarge(name);
+      stream.push(chunk);
+      if (follows) stream.finish();
+      if (reader.tuples.length === 0) continue;
+      if (streams) held = 0;
+      yield reader.tuples.splice(0);
+    }
+    stream.finish();
+  } catch (error) {
+    if (reader.tuples.length > 0) yield reader.tuples;
+    throw inFile(name, error);
+  }
+  if (reader.tuples.length > 0) yield reader.tuples;
+  if (reader.repeatNote) reading.notice(`${name}: ${reader.repeatNote}`);
+}
+
+/** Reads a whole file in any of the JSON formats. Markers and failed requests change no row. */
+export async function readWhole(opened: Opened, reading: Reading): Promise<Input> {
+  const input = emptyInput(opened.file);
+  let count = 0;
+  for await (const tuples of readJson(opened, input, reading)) {
+    for (const tuple of tuples) {
+      if ('marker' in tuple || tuple.error) continue;
+      if (++count > MAX_OBJECTS) throw inFile(input.name, overLimit(tuple.line, MAX_OBJECTS, 'objects'));
+      const { rows, separator } = input.section(tuple);
+      rows.push(rowOfChange(tuple, separator));
+    }
+  }
+  return input;
+}
+
+export function noteSkipped({ name, skipped }: Input, notice: Notice): void {
+  for (const [kind, names] of skipped) {
+    const examples = names.slice(0, 3).map(quotedName).join(', ');
+    notice(`${name}: skipped ${counted(names.length, kind)}: ${examples}${names.length > 3 ? ', ...' : ''}`);
+  }
+}

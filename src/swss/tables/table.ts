@@ -1,0 +1,217 @@
+import { redisKeyOf, type Stage, type Stream, through } from '../../model/change.js';
+import type { Edit } from '../../model/edit.js';
+import { type FieldValue, withoutListMark } from '../../model/fields.js';
+import { splitKey } from '../../model/key.js';
+import type { Row } from '../../model/row.js';
+import { findMask } from '../../model/secrets.js';
+import { type Selection, Selector } from '../../model/selector.js';
+import {
+  type FieldInput,
+  type Fields,
+  type FieldsInput,
+  fromFields,
+  toFields,
+  type Tuple,
+  tuplesOf,
+} from '../../model/tuple/tuple.js';
+import { checkMembers, checkStrings } from '../../support/arguments.js';
+import { collect, inBackground } from '../../support/async.js';
+import { InputError } from '../../support/errors.js';
+import { sortNaturally } from '../../support/natural-order.js';
+import type { Databases } from '../databases.js';
+import type { Store } from '../source.js';
+import { refuseJunkRow } from '../write/junk-rows.js';
+import { beforeWriting } from '../write/store-writer.js';
+import { type PlanOptions, rowsToWrite, WritePlan } from '../write/write-plan.js';
+import { Listing, type ListingOptions } from './listing.js';
+import { countTables, type TableCount } from './table-counts.js';
+import { TableWriter, type WriterOptions } from './table-writer.js';
+
+export interface TableOptions extends WriterOptions {
+  /** Read fields exactly as stored: `ports@`, `NULL`. */
+  readonly raw?: boolean;
+  /** Give each of `tuples` the names of its OIDs. */
+  readonly names?: boolean;
+}
+
+export interface SetOptions extends PlanOptions {
+  /** Remove each row's other fields. */
+  readonly replace?: boolean;
+  /** Write a string into the list that is stored under its name, split at its commas. */
+  readonly keepLists?: boolean;
+  /** Create a row even if it looks like a mistake. */
+  readonly force?: boolean;
+}
+
+export interface DelOptions extends PlanOptions {
+  /** Remove only these fields. */
+  readonly fields?: readonly string[];
+}
+
+const PLAN_OPTIONS = ['via', 'raw', 'signal'];
+
+/** The rows of one table, or of a selection across tables and databases. Reads do not see buffered writes. */
+export class Table extends TableWriter {
+  /** @internal */
+  protected readonly planOptions;
+  readonly #raw: boolean;
+  readonly #names: boolean;
+
+  /** A name, or an array of names, is literal. A `Selection` holds globs. */
+  constructor(database: Databases, tables: string | readonly string[] | Selection, options: TableOptions = {}) {
+    super(database, tables, options);
+    this.#raw = options.raw ?? false;
+    this.#names = options.names ?? false;
+    this.planOptions = { via: 'table', raw: this.#raw } as const;
+  }
+
+  #selectorOf({ ref }: Store): Selector {
+    return new Selector(this.selection, ref.separator);
+  }
+
+  /** The row's fields, or undefined if there is no such row. */
+  async get(key: string): Promise<Fields | undefined> {
+    this.checkCall(key);
+    const row = await this.database.read(async () => {
+      const store = await this.database.onlyStore('get');
+      return store.get(this.redisKey(key, store));
+    });
+    return row && toFields(row, this.#raw);
+  }
+
+  async hget(key: string, field: string): Promise<FieldValue | undefined> {
+    const fields = (await this.get(key)) ?? {};
+    const name = Object.hasOwn(fields, field) || this.#raw ? field : withoutListMark(field);
+    return Object.hasOwn(fields, name) ? fields[name] : undefined;
+  }
+
+  async hset(key: string, field: string, value: FieldInput): Promise<void> {
+    return this.set(key, { [field]: value });
+  }
+
+  /** Removes fields. A row that loses its last field stays, as an empty row. */
+  async hdel(key: string, ...fields: string[]): Promise<void> {
+    return this.write({ kind: 'merge', key, fields: [], remove: fields, ifExists: true });
+  }
+
+  /** The keys, in natural order. They are whole Redis keys, unless the table was given by its name. */
+  getKeys(): Promise<string[]> {
+    return this.database.read(async () => {
+      const store = await this.database.onlyStore('getKeys');
+      const redisKeys = await collect(store.keys(this.#selectorOf(store)));
+      const keyOf = (redisKey: string): string => splitKey(redisKey, store.ref.separator).key;
+      return sortNaturally(this.name === '' ? redisKeys : redisKeys.map(keyOf), String);
+    });
+  }
+
+  /** Every row of one database, under the keys of `getKeys`. Not a snapshot: rows are read in batches. */
+  dump(): Promise<Map<string, Fields>> {
+    return this.database.read(async () => {
+      await this.database.onlyStore('dump');
+      const rows = new Map<string, Fields>();
+      for await (const batch of this.list()) {
+        for (const change of batch)
+          rows.set(this.name === '' ? redisKeyOf(change) : change.key, toFields(change.row ?? [], this.#raw));
+      }
+      return rows;
+    });
+  }
+
+  /** @internal */
+  list(options: ListingOptions = {}): Listing {
+    return new Listing(this.database, this.selection, { names: this.#names, ...options });
+  }
+
+  /** The rows as SET tuples, in no order and without holding them all. It sees the writes called before it. */
+  tuples(...stages: Stage[]): AsyncGenerator<Tuple> {
+    const turn = inBackground(this.database.read(async () => this.list()));
+    const { database } = this;
+    async function* rows(): Stream {
+      const listing = await turn;
+      database.checkOpen();
+      for await (const batch of listing) {
+        yield batch;
+        database.checkOpen();
+      }
+    }
+    return tuplesOf(through(rows(), stages), this.#raw);
+  }
+
+  /** The selected tables with their numbers of rows. */
+  counts(): Promise<TableCount[]> {
+    return this.database.read(() => collect(this.countEach(() => {})));
+  }
+
+  /** @internal The counts of one database after another. */
+  countEach(onProgress: (rows: number) => void): AsyncGenerator<TableCount[]> {
+    const count = (store: Store): Promise<TableCount[]> =>
+      countTables(store, this.#selectorOf(store), onProgress);
+    return this.database.fromEach(async function* (store) {
+      yield await count(store);
+    });
+  }
+
+  /** Plans to merge fields into the selected rows. Rows that are named without a wildcard are created. */
+  async planSet(fields: FieldsInput, options: SetOptions = {}): Promise<WritePlan> {
+    checkMembers('the second argument of planSet', options, ['replace', 'keepLists', 'force', ...PLAN_OPTIONS]);
+    return this.planRow(fromFields(fields), options);
+  }
+
+  /** @internal With `existingOnly`, a key is a glob even if it has no wildcard. */
+  planRow(
+    { fields, remove }: { fields: Row; remove?: string[] },
+    options: SetOptions,
+    existingOnly = false,
+  ): Promise<WritePlan> {
+    const edit = {
+      kind: options.replace ? 'replace' : 'merge',
+      fields,
+      remove,
+      style: options.keepLists ? 'keep-lists' : undefined,
+    } as const;
+    return this.#plan(edit, options, existingOnly, async (store, redisKey, isNamed) => {
+      const masked = findMask(redisKey, store.ref.separator, fields);
+      if (masked) throw new InputError(`${masked} is a mask, not a real secret; give the real one`);
+      if (isNamed && !options.force) await refuseJunkRow(this.database, store, redisKey);
+    });
+  }
+
+  /** Plans to delete the selected rows, staged ones too, or some of their fields. */
+  async planDel({ fields, ...options }: DelOptions = {}): Promise<WritePlan> {
+    checkMembers('the argument of planDel', options, ['fields', ...PLAN_OPTIONS]);
+    checkStrings('fields', fields);
+    return this.#plan(
+      fields ? { kind: 'merge', fields: [], remove: fields, ifExists: true } : { kind: 'delete', fields: [] },
+      options,
+      false,
+    );
+  }
+
+  #plan(
+    edit: Omit<Edit, 'redisKey'>,
+    options: PlanOptions,
+    existingOnly: boolean,
+    check?: (store: Store, redisKey: string, isNamed: boolean) => Promise<void>,
+  ): Promise<WritePlan> {
+    return this.database.read(() =>
+      beforeWriting(async () => {
+        const store = await this.database.onlyStore('a write');
+        const selector = this.#selectorOf(store);
+        const named = existingOnly
+          ? undefined
+          : selector.exactKeys?.filter((redisKey) => selector.matches(redisKey));
+        const redisKeys = named ?? sortNaturally(await rowsToWrite(store, selector, options), String);
+        // A row that was only matched is not created again if it goes meanwhile.
+        const { kind, fields, remove, style } = edit;
+        const ifExists = edit.ifExists ?? ((!named && kind !== 'delete') || undefined);
+        const edits = redisKeys.map((redisKey) => ({ kind, redisKey, fields, remove, style, ifExists }));
+        const part = { store, edits, distinct: true, needsNoCheck: !named && kind === 'delete' };
+        // Side by side, to save a round trip.
+        const checked = inBackground(
+          Promise.all(check ? redisKeys.map((redisKey) => check(store, redisKey, !!named)) : []),
+        );
+        return WritePlan.of(this.database, [part], { raw: this.#raw, ...options }).finally(() => checked);
+      }),
+    );
+  }
+}
