@@ -91,6 +91,7 @@ async function main(): Promise<number> {
     stderr,
     notices,
     stdin: () => process.stdin,
+    isStdinFile: () => fstatSync(0).isFile(),
     isInteractive: () => isatty(0) && isatty(2),
     hasTerminal,
     outlivesHangUp: isDetachedFromTerminal,

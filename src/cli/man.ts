@@ -11,6 +11,7 @@ const EXIT_STATUS = Object.values(EXIT_STATUSES).map(([status, meaning]): Item =
 const ENVIRONMENT: readonly Item[] = [
   ['SWSSCTL_URL', 'The server, unless --socket, --url or --ssh is given.'],
   ['REDISCLI_AUTH', 'The password, unless the URL holds one.'],
+  ['SWSSCTL_DEMO', 'Set by demo --shell to its socket. No other server is then reached.'],
   ['NO_COLOR', 'Turns colour off, unless --color always is given.'],
   ['COLUMNS', 'The width of tables when the output is not a terminal.'],
   ['SWSSCTL_DEBUG', 'Adds a stack trace to an internal error.'],

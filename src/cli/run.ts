@@ -2,7 +2,6 @@ import { Exit } from '../invocation/exit-status.js';
 import type { GlobalFlags } from '../invocation/flags.js';
 import type { Context, Invocation } from '../invocation/invocation.js';
 import { writeFragment } from '../invocation/printing.js';
-import { Masker } from '../model/secrets.js';
 import { type Notices, showable } from '../output/notices.js';
 import { InputError, messageOf, SwssError } from '../support/errors.js';
 import { WriteInterrupted } from '../swss/write/store-writer.js';
@@ -13,8 +12,7 @@ import type { Subcommand } from './program.js';
 export function describeBug(error: unknown, env: NodeJS.ProcessEnv, notices?: Notices): string {
   const stack = env.SWSSCTL_DEBUG && error instanceof Error ? error.stack?.split('\n') : undefined;
   const headline = `internal error: ${messageOf(error)}; please report it${stack ? '' : ' (SWSSCTL_DEBUG=1 adds details)'}`;
-  const render = (line: string): string =>
-    notices?.render(line) ?? showable(line, new Masker({ flagChanges: false }));
+  const render = (line: string): string => notices?.render(line) ?? showable(line);
   return [headline, ...(stack ?? [])].map(render).join('\n');
 }
 
@@ -34,6 +32,7 @@ export async function runCommandLine(args: readonly string[], context: Context):
     const privateEnv = (): NodeJS.ProcessEnv => ({
       ...context.env,
       SWSSCTL_URL: undefined,
+      SWSSCTL_DEMO: undefined,
       REDISCLI_AUTH: undefined,
     });
     const call: Invocation = {
@@ -47,7 +46,7 @@ export async function runCommandLine(args: readonly string[], context: Context):
     // Each verb's `run` is typed by the command that has just parsed these flags.
     return (await verb.run?.(call as never)) ?? Exit.usage;
   } catch (error) {
-    if (parsed?.verb.claimsWhole) await writeFragment(context, parsed.command.optsWithGlobals(), error);
+    if (parsed?.verb.claimsWhole) await writeFragment(context, args);
     if (error instanceof WriteInterrupted) context.notices.note(error.message);
     if (
       context.signal.aborted &&

@@ -9,7 +9,7 @@ import {
   viaOption,
   yesOption,
 } from '../invocation/flags.js';
-import { hintFor } from '../invocation/misses.js';
+import { reasonForMiss } from '../invocation/misses.js';
 import { openServers } from '../invocation/opening.js';
 import type { CallOf, Verb } from '../invocation/verb.js';
 import { chooseWriteFormat, describePlan, literally, planOptions, runAndPrint } from '../invocation/writing.js';
@@ -17,6 +17,7 @@ import { parseRowNames } from '../model/key.js';
 import { mention } from '../model/secrets.js';
 import type { Selection } from '../model/selector.js';
 import { InputError } from '../support/errors.js';
+import { escapeGlob, splitList } from '../support/glob.js';
 import { quoted } from '../support/wording.js';
 import { Table } from '../swss/tables/table.js';
 import { beforeWriting } from '../swss/write/store-writer.js';
@@ -32,7 +33,7 @@ const command = () =>
     .argument('[KEY...]', 'keys, taken literally')
     .option('--field <NAMES>', 'delete only these comma-separated fields', asList)
     .option('--glob', 'take the table and keys as globs; asks first')
-    .option('--all', 'every row of the table; asks first')
+    .option('--all', 'every row of the table, or of a comma list of tables; asks first')
     .addOption(yesOption())
     .option('--missing-ok', 'a row that is absent is no error')
     .addOption(dryRunOption())
@@ -55,7 +56,8 @@ function selectionToDelete({ args, flags }: Call, separator: string): Selection 
   if (flags.all && hasKeys) throw new InputError('--all deletes a whole table, so it takes no keys');
   if (!flags.all && !hasKeys)
     throw new InputError('the key is missing; name the rows, or give --all for the whole table');
-  return flags.glob ? selectionFrom(args, {}) : literally(args);
+  if (flags.glob) return selectionFrom(args, {});
+  return flags.all ? { tables: splitList(args[0]).map(escapeGlob) } : literally(args);
 }
 
 async function del(call: Call): Promise<number> {
@@ -67,26 +69,19 @@ async function del(call: Call): Promise<number> {
   const table = new Table(databases, selectionToDelete(call, ref.separator));
   const isRange = flags.glob || flags.all;
   const plan = await table.planDel({ ...planOptions(call), fields: flags.field });
-  const hint = async (foundNone: boolean): Promise<string> => {
-    const reason = await hintFor(databases, table.selection, { foundNone });
-    return reason ? `; ${reason}` : '';
-  };
-
-  if (plan.size === 0) notices.note(`nothing matches${await hint(true)}`);
+  if (plan.size === 0) notices.note(`nothing matches${await reasonForMiss(table, true)}`);
   if (isRange)
     await confirm(
       call,
       plan.size,
       `delete ${flags.field ? `${flags.field.join(', ')} from ` : ''}${describePlan(plan)}`,
     );
-  await runAndPrint(call, plan, format);
-
-  const { absent, touched } = plan.tally;
+  const { absent, touched } = await runAndPrint(call, plan, format);
   const isLiteralGlob = !flags.glob && absent.some((redisKey) => /[*?]/.test(redisKey));
   const reason = isLiteralGlob
     ? '; keys are literal here, so add --glob for a pattern'
     : absent.length > 0
-      ? await hint(touched === 0)
+      ? await reasonForMiss(table, touched === 0)
       : '';
   if (absent.length === 0 || isRange || flags.missingOk) {
     if (touched === 0 && plan.size > 0) notices.aside('no change');

@@ -1,17 +1,23 @@
 import { Command } from '@commander-js/extra-typings';
 import { Exit } from '../invocation/exit-status.js';
-import { asList, excludeOption, fieldOption, ignoreFieldOption, matchOption } from '../invocation/flags.js';
+import {
+  excludeOption,
+  fieldOption,
+  type GlobalFlags,
+  ignoreFieldOption,
+  matchOption,
+  tableOption,
+} from '../invocation/flags.js';
 import { fileProgress, openDatabases } from '../invocation/opening.js';
 import { CHANGE_FORMATS, chooseFormat, openPrinter, printPatch } from '../invocation/printing.js';
 import type { CallOf, Verb } from '../invocation/verb.js';
 import type { Stream } from '../model/change.js';
-import { InputError, reworded, type SwssError } from '../support/errors.js';
+import type { Surroundings } from '../sources/open.js';
+import { InputError, reworded } from '../support/errors.js';
 import { counted } from '../support/wording.js';
-import { refuseWrongDatabase } from '../swss/advice/elsewhere.js';
+import { explainMiss } from '../swss/advice/hints.js';
 import type { Databases } from '../swss/databases.js';
-import { type Difference, differences, type Pair, pairStores } from '../swss/diff/diff.js';
-import { patchFor } from '../swss/diff/patch.js';
-import type { LeftOut } from '../swss/source.js';
+import { compare } from '../swss/diff/diff.js';
 
 const command = () =>
   new Command('diff')
@@ -22,7 +28,7 @@ const command = () =>
     )
     .argument('[A]', 'a file')
     .argument('[B]', 'a file; by default the live database')
-    .option('--table <GLOBS>', 'only these tables', asList)
+    .addOption(tableOption())
     .addOption(matchOption())
     .addOption(excludeOption())
     .addOption(fieldOption())
@@ -33,7 +39,7 @@ export const diffVerb: Verb = {
   examples: [
     ['swssctl diff config_db.json', 'See what has not been saved'],
     ['swssctl dump | swssctl diff config_db.json - --table PORT', 'Compare one table of two inputs'],
-    ['swssctl -d all diff before.tar.gz after.tar.gz', 'Compare two techsupport bundles'],
+    ['swssctl -d asic diff before.tar.gz after.tar.gz --names', 'See what a reboot changed, whatever the OIDs'],
     ["swssctl --ssh leaf1 --ssh leaf2 diff --table 'ACL*'", 'Compare two switches'],
   ],
   claimsWhole: true,
@@ -42,29 +48,43 @@ export const diffVerb: Verb = {
 
 type Call = CallOf<typeof command>;
 
-async function pairsOf(
-  call: Call,
-  databases: Databases,
-  leftOut: LeftOut,
-): Promise<{ pairs: Pair[]; tookDefault: boolean }> {
-  const { args, flags, stdin, interrupt } = call;
-  const { hosts } = databases.source;
-  if (args.length === 0 && hosts.length === 2) {
-    const stores = await databases.stores();
-    const [a, b] = hosts.map((host) => stores.filter(({ ref }) => ref.host === host));
-    return { pairs: pairStores(a, b), tookDefault: false };
-  }
+async function openSides(call: Call): Promise<Databases[]> {
+  const { args, flags } = call;
+  const hosts = [...new Set(flags.ssh)];
+  const openWith = (
+    changes: Partial<GlobalFlags>,
+    surroundings: Partial<Surroundings> = {},
+  ): Promise<Databases> => openDatabases({ ...call, flags: { ...flags, ...changes } }, surroundings);
+  if (args.length === 0 && hosts.length === 2)
+    return Promise.all(
+      hosts.map((host) => openWith({ ssh: [host] }, { prompts: call.isInteractive() ? 'in-turn' : 'allowed' })),
+    );
   if (args.length === 0 || hosts.length > 1 || (args.length === 2 && flags.from))
     throw new InputError('diff needs two sides: two files, a file and one switch, or two --ssh and no file');
-  const { pairFiles } = await import('../sources/compare.js');
-  const onBytes = fileProgress(call);
-  return pairFiles(databases, args, { separator: flags.separator, stdin, signal: interrupt, onBytes }, leftOut);
+  const files = [...args.map((path) => [path]), ...(flags.from ? [flags.from] : [])];
+  if (files.flat().filter((path) => path === '-').length > 1)
+    throw new InputError('only one of A and B can be standard input');
+  const hasServer = files.length === 1;
+  const surroundings = { placement: { overrules: true, hasServer }, onProgress: fileProgress(call) };
+  const sides = files.map((from) =>
+    openWith({ from, socket: undefined, url: undefined, ssh: undefined }, surroundings),
+  );
+  return Promise.all(hasServer ? [...sides, openWith({ since: undefined, until: undefined })] : sides);
+}
+
+/** `--since` and `--until` apply to each side that has times. */
+async function checkWindow({ flags }: Call, sides: readonly Databases[]): Promise<void> {
+  if ((flags.since ?? flags.until) === undefined) return;
+  for (const { source } of sides) if (source.kind === 'files' && (await source.hasTimes())) return;
+  throw new InputError('--since and --until need a recording, and neither side is one');
 }
 
 async function diff(call: Call): Promise<number> {
-  const { args, flags, notices, interrupt } = call;
+  const { flags, notices, interrupt } = call;
   const format = chooseFormat(call, [...CHANGE_FORMATS, 'patch']);
-  const { table: tables, match, exclude, field: fields, ignoreField: ignoreFields, raw } = flags;
+  const { table: tables, match, exclude, field: fields, ignoreField: ignoreFields, raw, names } = flags;
+  const [a, b] = await openSides(call);
+  await checkWindow(call, [a, b]);
   const options = {
     tables,
     match,
@@ -72,40 +92,27 @@ async function diff(call: Call): Promise<number> {
     fields,
     ignoreFields,
     raw,
+    names,
     signal: interrupt,
     usesUpA: format !== 'patch',
   };
-
-  const databases = await openDatabases(call);
-  let missed: SwssError | undefined;
-  const { pairs, tookDefault } = await pairsOf(call, databases, (text, error) => {
-    notices.note(text);
-    missed ??= error;
-  });
-  const found: Difference[] = [];
-  for (const pair of pairs) found.push(await differences(pair, options));
+  const comparison = await compare(a, b, options);
+  const { changes, missed } = comparison;
   notices.endProgress();
-
-  if ((tables ?? match) && !found.some(({ foundAny }) => foundAny)) {
-    if (tookDefault) throw new InputError('no row of CONFIG_DB is selected; name the database with -d');
-    // The last of the sides are those that no file stands for.
-    const live = pairs.flatMap(({ a, b }) => [a, b].slice(args.length));
-    await Promise.all(live.map((store) => refuseWrongDatabase(databases, store, options)));
+  if ((tables ?? match) && !comparison.foundAny && !missed) {
+    for (const side of [a, b]) await explainMiss(side, { tables, match, exclude }, { doubtsAbsence: 'globs' });
     notices.note('no row is selected on either side');
   }
 
-  const changes = found.flatMap((difference) => difference.changes);
   async function* output(): Stream {
     yield changes;
     if (missed) throw reworded(missed, (text) => `the output is incomplete: ${text}`);
   }
-  const shape = { showsChanges: true, sort: true, labelled: pairs.length > 1, claimsWhole: true };
+  const shape = { showsChanges: true, sort: true, labelled: comparison.databases > 1, claimsWhole: true };
   if (format !== 'patch') await (await openPrinter(call, format, shape)).print(output(), interrupt);
   else if (missed) throw missed;
-  else {
-    const stores = pairs.map(({ a }) => a);
-    await printPatch(call, (shown) => patchFor(stores, changes.map(shown), flags.namespace !== undefined));
-  }
+  else await printPatch(call, (shown) => comparison.patch(shown));
+
   const count = changes.length;
   if (call.stdout.isTerminal)
     notices.aside(

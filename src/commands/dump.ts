@@ -7,22 +7,24 @@ import {
   ignoreFieldOption,
   keysArgument,
   matchOption,
+  mentionsOption,
   selectionFrom,
   tablesArgument,
   whereOption,
 } from '../invocation/flags.js';
-import { hintForListing, judgeListing } from '../invocation/misses.js';
+import { censusOf, judgeListing } from '../invocation/misses.js';
 import { openDatabases } from '../invocation/opening.js';
 import { chooseFormat, openPrinter } from '../invocation/printing.js';
 import type { CallOf, Verb } from '../invocation/verb.js';
-import { isMarker, type Stage, type Stream, through } from '../model/change.js';
+import { isMarker, type Stage, type Stream } from '../model/change.js';
 import type { DatabaseRef } from '../model/database-ref.js';
 import { fieldText } from '../model/fields.js';
 import { splitKey } from '../model/key.js';
-import { isSeveral } from '../model/scope.js';
+import { isSeveral, scopeSpanning } from '../model/scope.js';
 import { FORMAT_NAMES, type FormatName, isForPeople } from '../output/format.js';
 import { filterFields } from '../stages/filter-fields.js';
-import { atEnd, tap } from '../stages/tap.js';
+import { mentions } from '../stages/mentions.js';
+import { atEnd, counting, tap } from '../stages/tap.js';
 import { where } from '../stages/where.js';
 import { InputError } from '../support/errors.js';
 import { Glob, splitList } from '../support/glob.js';
@@ -44,6 +46,7 @@ const command = () =>
     .addOption(matchOption())
     .addOption(excludeOption())
     .addOption(whereOption())
+    .addOption(mentionsOption())
     .addOption(fieldOption())
     .addOption(ignoreFieldOption())
     .option('--sort', 'natural order in jsonl, tsv and redis-dump; the other formats always sort')
@@ -64,7 +67,7 @@ export const dumpVerb: Verb = {
     ['swssctl dump PORT --field mtu,admin_status', 'Choose the columns and their order'],
     ['swssctl dump PORT --where admin_status=down -o keys', 'List the ports that are shut down'],
     ['swssctl dump -o config', 'Print CONFIG_DB as a config_db.json'],
-    ["swssctl -d all dump '*' Ethernet0 -o tsv", 'Find a port in every database'],
+    ['swssctl -d all dump --mentions Ethernet0', 'Find everything that uses a port'],
   ],
   claimsWhole: true,
   run: dump,
@@ -72,22 +75,19 @@ export const dumpVerb: Verb = {
 
 type Call = CallOf<typeof command>;
 
-/** The selected rows, with progress on a terminal unless the rows themselves show it. */
-function read({ flags, notices }: Call, listing: Listing, showsProgress: boolean): Stream {
-  return through(listing, [
-    showsProgress && tap(() => notices.progress(() => `read ${counted(listing.rows, 'row')}`)),
-    where(...(flags.where ?? [])),
-    filterFields({ fields: flags.field, ignoreFields: flags.ignoreField, raw: flags.raw }),
-  ]);
-}
-
 /** The namespaces of a multi-ASIC config file. Any other file holds one database. */
 async function namespacesOfFile(databases: Databases, format: FormatName): Promise<DatabaseRef[] | undefined> {
-  const { scope, source } = databases;
-  if (!databases.areSeveral) return undefined;
-  if (format === 'config' && source.hosts.length === 1 && !isSeveral(scope.databases))
+  const refs = (await databases.reach()).stores.map(({ ref }) => ref);
+  if (!databases.areSeveral && refs.length < 2) return undefined;
+  if (
+    format === 'config' &&
+    databases.source.hosts.length === 1 &&
+    !isSeveral(scopeSpanning(databases.scope, refs).databases)
+  )
     return (await databases.stores()).map(({ ref }) => ref);
-  throw new InputError(`a ${format} file holds one database of one switch; use -o jsonl for several`);
+  throw new InputError(
+    `a ${format} file holds one database of one switch; choose it with -d, or use -o jsonl for several`,
+  );
 }
 
 const refuseStrings = tap((items) => {
@@ -99,7 +99,7 @@ const refuseStrings = tap((items) => {
 });
 
 /** Whether anything but one table, named outright, is selected. */
-function spansTables({ selection }: Table, { separator }: DatabaseRef): boolean {
+function spansTables({ selection }: Table, separator: string): boolean {
   const { tables = '*', keys = [] } = selection;
   const given = [tables].flat().join();
   const named = given.includes(separator)
@@ -131,25 +131,35 @@ async function dump(call: Call): Promise<number> {
     labelled: databases.areSeveral,
     sort: flags.sort || format === 'pretty',
     namespaces: isFile ? await namespacesOfFile(databases, format) : undefined,
-    spansTables: format === 'keys' && (await databases.stores()).some(({ ref }) => spansTables(table, ref)),
+    spansTables: (separator) => spansTables(table, separator),
     claimsWhole: true,
   });
-  const listing = table.list({ withTtl: format === 'redis-dump' });
+  const census = censusOf(flags);
   const missing = new Set(flags.value);
+  const listing: Listing = table.list({
+    withTtl: format === 'redis-dump',
+    stages: [
+      !(stdout.isTerminal && printer.streams) &&
+        tap(() => notices.progress(() => `read ${counted(listing.rows, 'row')}`)),
+      counting(census),
+      where(...(flags.where ?? [])),
+      mentions(...(flags.mentions ?? [])),
+      filterFields({ fields: flags.field, ignoreFields: flags.ignoreField, raw: flags.raw }),
+      isFile && refuseStrings,
+      missing.size > 0 && crossOff(missing),
+      atEnd(() => notices.endProgress()),
+    ].filter((stage): stage is Stage => stage !== false),
+  });
   let hint: string | undefined;
   // A wrong database must fail before the output is closed as whole. A note then would land inside its last line.
-  const explained: Stage = async function* (stream) {
-    yield* stream;
-    hint = await hintForListing(table, listing);
-  };
-  const rows = through(read(call, listing, !(stdout.isTerminal && printer.streams)), [
-    isFile && refuseStrings,
-    missing.size > 0 && crossOff(missing),
-    atEnd(() => notices.endProgress()),
-    explained,
-  ]);
-  await printer.print(rows, call.signal);
+  async function* rows(): Stream {
+    yield* listing;
+    hint = await listing.explainMiss();
+  }
+  await printer.print(rows(), call.signal);
+
   const status = judgeListing(call, listing, hint);
+  if (census.complaint) notices.note(census.complaint);
   if (status !== Exit.done || missing.size === 0) return status;
   notices.note(`no selected row has the field ${[...missing].map(quoted).join(' or ')}`);
   return Exit.no;

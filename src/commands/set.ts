@@ -2,11 +2,10 @@ import { Command } from '@commander-js/extra-typings';
 import { confirm } from '../invocation/confirm.js';
 import { Exit } from '../invocation/exit-status.js';
 import { checkExactText, dryRunOption, selectionFrom, viaOption, yesOption } from '../invocation/flags.js';
-import { hintFor } from '../invocation/misses.js';
+import { reasonForMiss } from '../invocation/misses.js';
 import { openServers } from '../invocation/opening.js';
 import type { CallOf, Verb } from '../invocation/verb.js';
 import { chooseWriteFormat, describePlan, literally, planOptions, runAndPrint } from '../invocation/writing.js';
-import { fromMap, type Row } from '../model/row.js';
 import { InputError } from '../support/errors.js';
 import { quoted } from '../support/wording.js';
 import { Table } from '../swss/tables/table.js';
@@ -23,7 +22,10 @@ const command = () =>
     .argument('[FIELD=VALUE...]', 'FIELD@=a,b writes a list')
     .option('--replace', "remove the row's other fields; subscribers see no DEL")
     .option('--glob', 'take the table and key as globs, and change the rows that match; asks first')
-    .option('--force', 'create a row that looks like a mistake: a key with * or ?, or a near miss of a table')
+    .option(
+      '--force',
+      'write a row or a field although it looks like a mistake, such as a key with * or a near miss',
+    )
     .addOption(yesOption())
     .addOption(dryRunOption())
     .addOption(viaOption());
@@ -39,7 +41,7 @@ export const setVerb: Verb = {
   run: set,
 };
 
-function parseAssignments(assignments: readonly string[]): Row {
+function parseAssignments(assignments: readonly string[]): Map<string, string> {
   const values = new Map<string, string>();
   for (const assignment of assignments) {
     const at = assignment.indexOf('=');
@@ -51,7 +53,7 @@ function parseAssignments(assignments: readonly string[]): Row {
       throw new InputError(`the field ${quoted(name)} is given twice; keep one`);
     values.set(name, value);
   }
-  return fromMap(values);
+  return values;
 }
 
 /** The arguments that name the row, and those that give its fields. */
@@ -76,14 +78,12 @@ async function set(call: CallOf<typeof command>): Promise<number> {
   const [names, assignments] = splitArguments(args, ref.separator);
   const table = new Table(databases, flags.glob ? selectionFrom(names, {}) : literally(names));
   const options = { ...planOptions(call), replace: flags.replace, force: flags.force, keepLists: !flags.raw };
-  const plan = await table.planRow({ fields: parseAssignments(assignments) }, options, flags.glob);
+  const plan = await table.planSet(parseAssignments(assignments), { ...options, glob: flags.glob });
   if (flags.glob && plan.size === 0) {
-    const hint = await hintFor(databases, table.selection, { foundNone: true });
-    notices.note(`nothing matches${hint ? `; ${hint}` : ''}`);
+    notices.note(`nothing matches${await reasonForMiss(table, true)}`);
     return Exit.no;
   }
   if (flags.glob) await confirm(call, plan.size, `change ${describePlan(plan)}`);
-  await runAndPrint(call, plan, format);
-  if (plan.tally.touched === 0) notices.aside('no change');
+  if ((await runAndPrint(call, plan, format)).touched === 0) notices.aside('no change');
   return Exit.done;
 }

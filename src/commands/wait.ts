@@ -12,15 +12,18 @@ import {
 import { openServers } from '../invocation/opening.js';
 import { maskerFor } from '../invocation/printing.js';
 import type { CallOf, Verb } from '../invocation/verb.js';
+import { shortAttribute } from '../model/asic.js';
 import type { Change } from '../model/change.js';
 import { parseCondition } from '../model/condition.js';
 import { refLabel } from '../model/database-ref.js';
-import { fieldText } from '../model/fields.js';
+import { fieldsMeantBy } from '../model/field-filter.js';
+import { withoutListMark } from '../model/fields.js';
+import { toMap } from '../model/row.js';
 import type { Masker } from '../model/secrets.js';
 import { sortIntoTables } from '../model/table-order.js';
 import { InputError } from '../support/errors.js';
 import { counted, grouped } from '../support/wording.js';
-import { type WaitResult, waitFor } from '../swss/wait/wait-for.js';
+import { waitFor, type WaitResult } from '../swss/wait/wait-for.js';
 
 const MAX_SHOWN = 10;
 
@@ -35,7 +38,7 @@ const command = () =>
     .description(
       'Check the rows now, then follow their changes until the conditions hold. A row that does not exist yet ' +
         'is waited for. With several rows, all must hold and at least one must exist. ' +
-        'It ends only for a state that the database held at one moment.',
+        'Each switch must meet them by itself.',
     )
     .argument('[TABLE]', "a glob, or a whole Redis key such as 'PORT|Ethernet0'; needed without --match")
     .addArgument(keysArgument())
@@ -44,8 +47,8 @@ const command = () =>
     .addOption(whereOption())
     .requiredOption(
       '--for <COND>',
-      'exists, gone, FIELD=VALUE, FIELD!=VALUE, FIELD~GLOB, or FIELD<N, <=N, >N or >=N; ' +
-        'count=N and the numeric forms test the number of rows; repeat it for several',
+      'what to wait for: exists, gone, a test of each row such as oper_status=up (also != ~GLOB < <= > >=), ' +
+        'or of their number such as count>=2; if repeated, all must hold',
       asConditions,
     )
     .option('--fail-on <COND>', 'exit 1 as soon as this holds for any row; may be repeated', asConditions)
@@ -74,9 +77,12 @@ function describeRows(result: WaitResult, masker: Masker | undefined, labelled: 
   const { absent, culpritChanges, fieldNames } = result;
   const describe = (seen: Change): string => {
     const { ref, table, key, row = [] } = masker?.change(seen) ?? seen;
-    const fields = fieldNames.map((name) =>
-      fieldText(row, name) === undefined ? `no ${name}` : `${name}=${fieldText(row, name)}`,
-    );
+    const fields = fieldNames.flatMap((name) => {
+      const meant = [...toMap(fieldsMeantBy(name)(row))].slice(0, MAX_SHOWN);
+      return meant.length > 0
+        ? meant.map(([field, value]) => `${shortAttribute(field) ?? withoutListMark(field)}=${value}`)
+        : `no ${name}`;
+    });
     const name = [labelled && refLabel(ref), table, key].filter(Boolean).join(' ');
     return `${name}: ${fields.join(' ') || 'exists'}`;
   };
@@ -93,7 +99,8 @@ function describeRows(result: WaitResult, masker: Masker | undefined, labelled: 
       .map(describe),
   ];
   const more = absent.length + culpritChanges.length - lines.length;
-  return more > 0 ? [...lines, `and ${grouped(more)} more`] : lines;
+  const places = result.behind.map(({ where, rowCount }) => `${where}: ${counted(rowCount, 'row')}`);
+  return [...places, ...lines, ...(more > 0 ? [`and ${grouped(more)} more`] : [])];
 }
 
 async function wait(call: CallOf<typeof command>): Promise<number> {
@@ -107,7 +114,7 @@ async function wait(call: CallOf<typeof command>): Promise<number> {
     any: flags.any,
     timeout: flags.timeout,
     signal: interrupt,
-    onHinted: () => databases.source.rest(),
+    onWaiting: () => (flags.timeout === 0 ? undefined : databases.rest()),
   });
   if (result.outcome === 'met') return Exit.done;
   if (result.rowCount === undefined) notices.note('timed out before the rows could be read');

@@ -1,6 +1,7 @@
 // Flags that several commands share.
 import { Argument, Command, InvalidArgumentError, Option } from '@commander-js/extra-typings';
 import { parseFieldCondition } from '../model/condition.js';
+import { isBareOid } from '../model/oid.js';
 import { type Choice, parseChoice } from '../model/scope.js';
 import type { Selection } from '../model/selector.js';
 import { FORMAT_NAMES } from '../output/format.js';
@@ -69,8 +70,11 @@ export function withGlobalFlags() {
       'read a file, a folder, a techsupport bundle or a recording in place of a server; - is standard input; may be repeated',
       asRepeated,
     )
-    .option('--since <TIME>', "with --from: begin at this time of a recording, such as '2027-01-04 11:40:24'")
-    .option('--until <TIME>', 'with --from: end at this time of a recording')
+    .option(
+      '--since <TIME>',
+      "begin at this time of a recording or a saved watch, such as '2027-01-04 11:40:24'",
+    )
+    .option('--until <TIME>', 'end at this time of a recording or a saved watch')
     .option('--separator <CHAR>', "between table and key, for a Redis that is not SONiC's", asSeparator)
     .option('--user <NAME>', 'the ACL user, unless the URL names one')
     .option('--tls-ca <FILE>', "the authority that signed the server's certificate")
@@ -81,7 +85,7 @@ export function withGlobalFlags() {
         [...FORMAT_NAMES, 'patch'] as const,
       ),
     )
-    .option('--names', 'show the names of OIDs; the default in pretty and table')
+    .option('--names', 'show the names of OIDs, as pretty and table do; diff compares ASIC objects by them')
     .option('--no-names', 'show OIDs bare')
     .option('--raw', 'fields exactly as stored: ports@, NULL')
     .addOption(
@@ -125,8 +129,19 @@ export function whereOption() {
   );
   return new Option(
     '--where <COND>',
-    'only rows with FIELD=VALUE, !=, ~GLOB, <N, <=N, >N or >=N; may be repeated',
+    'only rows with FIELD=VALUE, !=, ~GLOB, <N, <=N, >N or >=N; FIELD may be a glob; may be repeated',
   ).argParser(asCondition);
+}
+
+export function mentionsOption() {
+  return new Option(
+    '--mentions <TEXT>',
+    'only rows whose key or a value holds this word, address or name; may be repeated',
+  ).argParser(asRepeated);
+}
+
+export function tableOption() {
+  return new Option('--table <GLOBS>', 'only these tables').argParser(asList);
 }
 
 /** From `[TABLES [KEY...]]`, `--match` and `--exclude`. */
@@ -135,6 +150,8 @@ export function selectionFrom(
   { match, exclude }: Pick<Selection, 'match' | 'exclude'>,
 ): Selection {
   refuseFileName(tables);
+  if (tables !== undefined && isBareOid(tables))
+    return { tables: '*', keys: [tables, ...keys], match, exclude };
   return { tables, keys: keys.length > 0 ? keys : undefined, match, exclude };
 }
 

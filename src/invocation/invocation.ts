@@ -9,6 +9,7 @@ export interface Context {
   readonly stderr: Writer;
   readonly notices: Notices;
   readonly stdin: () => Readable;
+  readonly isStdinFile: () => boolean;
   /** Whether a person is there to answer a question. */
   readonly isInteractive: () => boolean;
   /** Whether the process has a controlling terminal, whatever its streams are. */

@@ -1,12 +1,10 @@
 // What the commands say when a selection finds less than was asked for.
+import { parseFieldCondition } from '../model/condition.js';
+import { FieldCensus } from '../model/field-census.js';
 import { Masker } from '../model/secrets.js';
-import type { Selection } from '../model/selector.js';
 import { groupBy } from '../support/collections.js';
 import { quoted } from '../support/wording.js';
-import { refuseWrongDatabase } from '../swss/advice/elsewhere.js';
-import { explainMiss, likeliestStore } from '../swss/advice/hints.js';
-import type { Databases } from '../swss/databases.js';
-import { orNothing } from '../swss/siblings.js';
+import { explainMiss } from '../swss/advice/hints.js';
 import type { Listing } from '../swss/tables/listing.js';
 import type { AbsentRow } from '../swss/tables/named-rows.js';
 import type { SubscriberStateTable } from '../swss/tables/subscriber-state-table.js';
@@ -15,7 +13,7 @@ import { Exit } from './exit-status.js';
 import type { Invocation } from './invocation.js';
 
 function describeAbsent(rows: readonly AbsentRow[]): string {
-  const masker = new Masker({ flagChanges: false });
+  const masker = new Masker({ forPeople: false });
   const groups = groupBy(rows, ({ where, table }) => `${where} ${table}`.trim());
   return Array.from(
     groups,
@@ -23,22 +21,10 @@ function describeAbsent(rows: readonly AbsentRow[]): string {
   ).join('; ');
 }
 
-/** A likely reason for a miss. Throws if the rows are only in another database, and none was named. */
-export async function hintFor(
-  databases: Databases,
-  selection: Selection,
-  { foundNone }: { foundNone: boolean },
-): Promise<string | undefined> {
-  const stores = (await orNothing(databases.stores())) ?? [];
-  if (foundNone) await Promise.all(stores.map((store) => refuseWrongDatabase(databases, store, selection)));
-  const store = await likeliestStore(stores, selection);
-  return store && explainMiss(databases, store, selection);
-}
-
-/** For a listing that has been read to its end. */
-export async function hintForListing(table: Table, { rows, absent }: Listing): Promise<string | undefined> {
-  if (rows > 0 && absent.length === 0) return undefined;
-  return hintFor(table.database, table.selection, { foundNone: rows === 0 });
+/** `; ` and the likely reason for a miss, if there is one. Rejects if nothing was found because the database is wrong. */
+export async function reasonForMiss({ database, selection }: Table, foundNone: boolean): Promise<string> {
+  const hint = await explainMiss(database, selection, { doubtsAbsence: foundNone && 'names' });
+  return hint ? `; ${hint}` : '';
 }
 
 /** Says what a listing missed, and gives its status. */
@@ -54,15 +40,22 @@ export function judgeListing(
   return absent.length > 0 ? Exit.no : Exit.done;
 }
 
-/** Says so if nothing is selected yet and a near miss exists. Runs beside the feed, which it must not delay. */
-export async function hintIfEmpty(
-  { notices }: Invocation,
-  { databases, selection, feed }: SubscriberStateTable,
-): Promise<void> {
-  if (feed.rowCount !== 0) return;
-  const store = await likeliestStore(feed.stores, selection);
-  const hint = store && (await explainMiss(databases, store, selection));
-  if (hint) notices.note(`nothing matches${databases.source.isSaved ? '' : ' yet'}: ${hint}`);
-  else if (databases.source.isSaved) notices.aside('no rows');
-  await databases.source.rest();
+/** Says so if a watch has selected nothing, and there is a likely reason. */
+export async function hintIfEmpty({ notices, flags }: Invocation, table: SubscriberStateTable): Promise<void> {
+  if (table.feed.rowCount !== 0) return;
+  const hint = await table.explainMiss();
+  if (hint) notices.note(`nothing matches${flags.from ? '' : ' yet'}: ${hint}`);
+  else if (flags.from) notices.aside('no rows');
+  await table.databases.rest();
+}
+
+/** Counts the fields that the filters of a reader name. */
+export function censusOf({
+  where = [],
+  field = [],
+}: {
+  where?: readonly string[];
+  field?: readonly string[];
+}): FieldCensus {
+  return new FieldCensus([...where.map((text) => parseFieldCondition(text).name), ...field]);
 }

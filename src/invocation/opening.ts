@@ -1,5 +1,4 @@
 import { type OpenOptions, openSource, type Surroundings } from '../sources/open.js';
-import type { Prompts } from '../sources/options.js';
 import { InputError } from '../support/errors.js';
 import { readSmallFile } from '../support/small-file.js';
 import { grouped, quoted } from '../support/wording.js';
@@ -25,6 +24,16 @@ async function openOptions({ flags, env, interrupt }: Call): Promise<OpenOptions
     cert: await readPem('--tls-cert', flags.tlsCert, interrupt),
     key: await readPem('--tls-key', flags.tlsKey, interrupt),
   };
+  if (env.SWSSCTL_DEMO && !flags.from) {
+    // Start-up files may have pointed SWSSCTL_URL, or an alias, at a real switch.
+    const isOwn = [
+      flags.socket ?? env.SWSSCTL_DEMO,
+      flags.url?.replace('unix://', '') ?? env.SWSSCTL_DEMO,
+    ].every((path) => path === env.SWSSCTL_DEMO);
+    if (flags.ssh || !isOwn)
+      throw new InputError("this is the demo's shell, which reaches no other server; leave it with exit");
+    [flags, env] = [{ ...flags, socket: env.SWSSCTL_DEMO, url: undefined }, {}];
+  }
   const addressed = flags.socket !== undefined || flags.ssh !== undefined || flags.from !== undefined;
   return {
     socket: flags.socket,
@@ -62,28 +71,17 @@ export function fileProgress({ notices }: Pick<Call, 'notices'>): Surroundings['
   };
 }
 
-interface Opening {
-  readonly prompts?: Prompts;
-  /** Do not wait for the end of the files, although what they hold would say how to label the output. */
-  readonly follows?: boolean;
-}
-
 /** The databases that the global flags name. No server is reached yet, and they close with the command. */
-export async function openDatabases(call: Call, { prompts, follows }: Opening = {}): Promise<Databases> {
+export async function openDatabases(call: Call, surroundings: Partial<Surroundings> = {}): Promise<Databases> {
   const { flags, notices, stdin } = call;
-  prompts ??= (flags.ssh?.length ?? 0) > 1 && call.isInteractive() ? 'in-turn' : 'allowed';
   const source = await openSource(await openOptions(call), {
-    prompts,
+    prompts: (flags.ssh?.length ?? 0) > 1 && call.isInteractive() ? 'in-turn' : 'allowed',
     stdin,
     notice: notices.note,
     onProgress: fileProgress(call),
+    ...surroundings,
   });
-  const surveyed = follows ? undefined : await source.survey?.();
-  const databases = new Databases(
-    source,
-    surveyed ?? { databases: flags.db, namespaces: flags.namespace },
-    notices.note,
-  );
+  const databases = new Databases(source, { databases: flags.db, namespaces: flags.namespace }, notices.note);
   call.defer(() => databases.close());
   return databases;
 }

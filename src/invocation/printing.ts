@@ -1,9 +1,8 @@
-import type { Change } from '../model/change.js';
 import type { DatabaseRef } from '../model/database-ref.js';
 import type { PatchOperation } from '../model/patch.js';
 import { MASK, Masker } from '../model/secrets.js';
-import { fragment } from '../model/tuple/fragment.js';
-import type { CountedRecord } from '../output/counts.js';
+import { FRAGMENT } from '../model/tuple/fragment.js';
+import type { CountedRecord, Look } from '../output/counts.js';
 import {
   type AnyFormat,
   FORMAT_NAMES,
@@ -15,7 +14,9 @@ import {
 import { patchPieces } from '../output/patch.js';
 import { Printer, writePieces } from '../output/printer.js';
 import { chooseStyle, type Style } from '../output/style.js';
-import { InputError, SwssError } from '../support/errors.js';
+import { InputError } from '../support/errors.js';
+import type { PatchOptions } from '../swss/diff/patch.js';
+import type { RowSummary } from '../swss/tables/summary.js';
 import type { Context, Invocation } from './invocation.js';
 
 /** The formats that a command takes. The first is its default on a terminal. */
@@ -43,9 +44,9 @@ export function columnsOf({ stdout, env }: Invocation): number | undefined {
 }
 
 export function maskerFor({ flags, stdout }: Invocation, format: AnyFormat): Masker | undefined {
-  const flagChanges = isForPeople(format);
-  const isSeen = flagChanges || (isBare(format) && stdout.isTerminal);
-  return flags.redact || (isSeen && !flags.showSecrets) ? new Masker({ flagChanges }) : undefined;
+  const forPeople = isForPeople(format);
+  const isSeen = forPeople || (isBare(format) && stdout.isTerminal);
+  return flags.redact || (isSeen && !flags.showSecrets) ? new Masker({ forPeople }) : undefined;
 }
 
 export interface PrintShape {
@@ -55,7 +56,8 @@ export interface PrintShape {
   /** A reader may take the output for complete, so output that is cut short must show it. */
   readonly claimsWhole?: boolean;
   readonly namespaces?: readonly DatabaseRef[];
-  readonly spansTables?: boolean;
+  readonly spansTables?: (separator: string) => boolean;
+  readonly skippedTables?: readonly string[];
 }
 
 interface FieldFlags {
@@ -78,6 +80,7 @@ export function openPrinter(call: Invocation, format: AnyFormat, shape: PrintSha
     fields: value ?? field,
     isFiltered: (field ?? ignoreField) !== undefined,
     spansTables: shape.spansTables,
+    skippedTables: shape.skippedTables,
     masker: maskerFor(call, format),
     labelled: shape.labelled ?? false,
     showsChanges: shape.showsChanges ?? false,
@@ -87,21 +90,29 @@ export function openPrinter(call: Invocation, format: AnyFormat, shape: PrintSha
   });
 }
 
-/** Ends the output of a command that failed, if `load` could take it for whole. The flags may be the fault. */
-export async function writeFragment(
-  { stdout, notices, signal }: Context,
-  { output, value }: { output?: string; value?: unknown },
-  error: unknown,
+/** Ends the output of a command that failed, if a reader could take it for whole. The flags may not have been parsed. */
+export async function writeFragment({ stdout }: Context, args: readonly string[]): Promise<void> {
+  const words = args.flatMap(
+    (arg) => /^(?:(-o)(.+)|(--output|--value)=(.*))$/s.exec(arg)?.slice(1).filter(Boolean) ?? arg,
+  );
+  const at = words.findLastIndex((word) => word === '-o' || word === '--output');
+  const format =
+    at < 0 && words.includes('--value')
+      ? 'values'
+      : (FORMAT_NAMES.find((name) => at >= 0 && name === words[at + 1]) ?? 'jsonl');
+  if (!stdout.isTerminal && isLoadable(format)) await stdout.write(FRAGMENT);
+}
+
+function lookOf(call: Invocation, format: FormatName): Look {
+  return { format, style: styleOf(call), columns: columnsOf(call), masker: maskerFor(call, format) };
+}
+
+export async function printSummary(
+  call: Invocation,
+  format: FormatName,
+  summary: readonly RowSummary[],
 ): Promise<void> {
-  const format = FORMAT_NAMES.find((name) => name === output) ?? 'jsonl';
-  if (stdout.isTerminal || !isLoadable(format) || (value && !output)) return;
-  const cause =
-    error instanceof SwssError
-      ? notices.render(error.text)
-      : signal.aborted
-        ? 'it was interrupted'
-        : 'it failed';
-  await stdout.write(fragment(cause.slice(0, 500)));
+  await (await import('../output/summary.js')).writeSummary(call.stdout, lookOf(call, format), summary);
 }
 
 /** Prints a short listing of names and counts. */
@@ -111,18 +122,17 @@ export async function printCounts(
   records: readonly CountedRecord[],
 ): Promise<void> {
   const { writeCounts } = await import('../output/counts.js');
-  const look = { format, style: styleOf(call), columns: columnsOf(call), masker: maskerFor(call, format) };
-  await writeCounts(call.stdout, look, records);
+  await writeCounts(call.stdout, lookOf(call, format), records);
 }
 
 /** Prints a patch. `make` gets the function that masks a change if that was asked for. */
 export async function printPatch(
   call: Invocation,
-  make: (shown: (change: Change) => Change) => Promise<PatchOperation[]>,
+  make: (options: PatchOptions) => Promise<PatchOperation[]>,
 ): Promise<void> {
   // A secret that changes must not look the same on both sides, or the patch would leave it out.
-  const masker = call.flags.redact ? new Masker({ flagChanges: true }) : undefined;
-  const operations = await make((change) => masker?.change(change) ?? change);
+  const masker = call.flags.redact ? new Masker({ forPeople: true }) : undefined;
+  const operations = await make({ shown: (change) => masker?.change(change) ?? change });
   await writePieces(call.stdout, patchPieces(operations));
   if (masker && JSON.stringify(operations).includes(MASK))
     call.notices.note('this patch holds masks in place of secrets, so do not apply it');

@@ -6,6 +6,7 @@ const SPECIAL: Record<string, string> = {
   socket: '-s',
   url: '-u',
   fields: '--field',
+  tables: '--table',
   ignoreFields: '--ignore-field',
   password: 'REDISCLI_AUTH',
 };

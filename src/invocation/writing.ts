@@ -7,7 +7,7 @@ import { escapeGlob } from '../support/glob.js';
 import { counted, grouped } from '../support/wording.js';
 import type { Via } from '../swss/write/store-writer.js';
 import type { PlanOptions, WritePlan } from '../swss/write/write-plan.js';
-import type { Tally } from '../swss/write/write-result.js';
+import { WriteReport } from '../swss/write/write-result.js';
 import type { Invocation } from './invocation.js';
 import { CHANGE_FORMATS, chooseFormat, openPrinter, printPatch } from './printing.js';
 
@@ -26,7 +26,7 @@ export function chooseWriteFormat(call: WriteCall): FormatName | 'patch' {
 }
 
 /** What a user should know about how the rows travel. */
-export function noteDelivery({ notices }: WriteCall, { producerTables, rebuiltSome }: Tally): void {
+export function noteDelivery({ notices }: WriteCall, { producerTables, rebuiltSome }: WriteReport): void {
   if (producerTables.size > 0)
     notices.note(
       `using the producer protocol for ${[...producerTables].join(', ')}; the consumer writes the rows`,
@@ -36,9 +36,13 @@ export function noteDelivery({ notices }: WriteCall, { producerTables, rebuiltSo
 }
 
 /** Makes the write, unless this is a dry run, and prints what changed if there is a printer. */
-export async function runPlan(call: WriteCall, plan: WritePlan, printer: Printer | undefined): Promise<void> {
+export async function runPlan(
+  call: WriteCall,
+  plan: WritePlan,
+  printer: Printer | undefined,
+): Promise<WriteReport> {
   const { flags, notices } = call;
-  await plan.run({
+  const report = await plan.run({
     dryRun: flags.dryRun,
     onChanges: printer && ((changes) => printer.add(changes)),
     onProgress: (done, total) => {
@@ -48,7 +52,14 @@ export async function runPlan(call: WriteCall, plan: WritePlan, printer: Printer
   });
   notices.endProgress();
   await printer?.end();
-  noteDelivery(call, plan.tally);
+  noteDelivery(call, report);
+  return report;
+}
+
+export async function printPlanAsPatch(call: WriteCall, plan: WritePlan): Promise<WriteReport> {
+  const report = new WriteReport();
+  await printPatch(call, (options) => plan.patch({ ...options, report }));
+  return report;
 }
 
 /** For set and del, which always print. */
@@ -56,15 +67,17 @@ export async function runAndPrint(
   call: WriteCall,
   plan: WritePlan,
   format: FormatName | 'patch',
-): Promise<void> {
-  if (format === 'patch') await printPatch(call, (shown) => plan.patchOf(shown));
-  else await runPlan(call, plan, await openPrinter(call, format, { showsChanges: true }));
+): Promise<WriteReport> {
+  const report = await (format === 'patch'
+    ? printPlanAsPatch(call, plan)
+    : runPlan(call, plan, await openPrinter(call, format, { showsChanges: true })));
   if (call.flags.dryRun) call.notices.note('dry run; nothing was written');
+  return report;
 }
 
 /** `2 rows in CONFIG_DB PORT` */
 export function describePlan(plan: WritePlan): string {
-  return `${counted(plan.size, 'row')} in ${plan.refs[0].db} ${plan.tables.join(', ')}`.trimEnd();
+  return `${counted(plan.size, 'row')} in ${plan.databases[0]} ${plan.tables.join(', ')}`.trimEnd();
 }
 
 /** Names that a write takes literally, as a selection. */

@@ -14,7 +14,17 @@ export function attributePrefix(objectType: string): string {
   return `SAI_${objectType.slice(OBJECT_TYPE_PREFIX.length)}_ATTR_`;
 }
 
-/** `MTU` for `SAI_PORT_ATTR_MTU`, as people are shown it. Undefined for any other field. */
+/** `MTU` for `SAI_PORT_ATTR_MTU`, and `IF_IN_OCTETS` for `SAI_PORT_STAT_IF_IN_OCTETS`, as people are shown it. Undefined for any other field. */
 export function shortAttribute(name: string): string | undefined {
-  return name.startsWith('SAI_') ? /^SAI_\w+?_ATTR_(.+)/.exec(name)?.[1] : undefined;
+  return name.startsWith('SAI_') ? /^SAI_\w+?_(?:ATTR|STAT)_(.+)/.exec(name)?.[1] : undefined;
 }
+
+/** What syncd told orchagent. Only recordings have this table. */
+export const NOTIFICATIONS_TABLE = 'NOTIFICATIONS';
+
+export function isNotification(db: string | undefined, table: string): boolean {
+  return table === NOTIFICATIONS_TABLE && !!db?.endsWith('ASIC_DB');
+}
+
+/** syncd's tables of OIDs, which change with every object and say nothing about it. */
+export const OID_MAPS = ['VIDTORID', 'RIDTOVID', 'COLDVIDS', 'HIDDEN', 'LANES'];

@@ -23,9 +23,17 @@ export interface Change extends RowName {
   names?: ReadonlyMap<string, string>;
   /** The status of a recorded request that failed. The row did not change. */
   readonly error?: string;
+  /** What failed, if it was no write. */
+  readonly request?: 'read' | 'view';
+  /** The row has come to meet the conditions of a filter, or has ceased to. */
+  readonly crossing?: 'entered' | 'left';
+  /** @internal A DEL of a row that still exists, and is no longer selected. */
+  readonly isLetGo?: true;
+  /** @internal Where `prev` has OIDs of another numbering: the fields that really differ, and its names. */
+  readonly renumbered?: { readonly fields: readonly string[]; readonly prevNames: Change['names'] };
 }
 
-export interface Marker {
+export interface Marker extends Pick<Change, 'time' | 'recordedTime'> {
   readonly marker: 'SYNCED' | 'GAP';
   readonly host: string | undefined;
 }
@@ -36,7 +44,17 @@ export type StreamItem = Change | Marker;
 export type Stream = AsyncIterable<readonly StreamItem[]>;
 
 /** One step between a table and its reader, such as a filter. */
-export type Stage = (stream: Stream) => Stream;
+export interface Stage extends StageNeeds {
+  (stream: Stream): Stream;
+}
+
+/** What a stage asks of its table. */
+export interface StageNeeds {
+  /** It looks at the names of OIDs. */
+  readonly needsNames?: boolean;
+  /** It keeps only the failed requests of a recording. */
+  readonly needsFailures?: boolean;
+}
 
 export function through(stream: Stream, stages: readonly (Stage | false | undefined)[]): Stream {
   return stages.reduce((input, stage) => (stage ? stage(input) : input), stream);

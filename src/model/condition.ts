@@ -1,7 +1,8 @@
 import { InputError } from '../support/errors.js';
 import { Glob } from '../support/glob.js';
 import { quoted } from '../support/wording.js';
-import { fieldText, isListName, storedName } from './fields.js';
+import { fieldsMeantBy } from './field-filter.js';
+import { isListName } from './fields.js';
 import type { Row } from './row.js';
 
 type Comparison = '<' | '<=' | '>' | '>=' | '=' | '<>';
@@ -10,8 +11,11 @@ type Comparison = '<' | '<=' | '>' | '>=' | '=' | '<>';
 export interface FieldCondition {
   readonly text: string;
   readonly kind: 'field';
+  /** The field, or a glob of fields. */
   readonly name: string;
-  readonly holds: (row: Row) => boolean;
+  readonly holdsIfMissing: boolean;
+  /** A field that a partial row lacks is unknown, and meets nothing. */
+  readonly holds: (row: Row, isPartial?: boolean) => boolean;
 }
 
 export type Condition =
@@ -43,26 +47,21 @@ function compares(a: Decimal, comparison: Comparison, b: Decimal): boolean {
   return comparison.includes(difference === 0n ? '=' : difference < 0n ? '<' : '>');
 }
 
-function fieldTest(name: string, operator: string, operand: string): ((row: Row) => boolean) | undefined {
+/** A test of one stored field. */
+function fieldTest(operator: string, operand: string): ((name: string, value: string) => boolean) | undefined {
   if (operator === '=' || operator === '!=') {
     // `mtu==9100` and `mtu=>9100` would otherwise wait for ever on a value that nobody meant.
     if (/^(=|[<>][\d.]+$)/.test(operand)) return undefined;
-    return (row) => (fieldText(row, name) === operand) === (operator === '=');
+    return (_, value) => (value === operand) === (operator === '=');
   }
   if (operator === '~') {
     const glob = new Glob(operand);
-    return (row) => {
-      const value = fieldText(row, name);
-      if (value === undefined) return false;
-      return (isListName(storedName(row, name)) ? value.split(',') : [value]).some((item) =>
-        glob.matches(item),
-      );
-    };
+    return (name, value) => (isListName(name) ? value.split(',') : [value]).some((item) => glob.matches(item));
   }
   const bound = operator === '!~' ? undefined : parseDecimal(operand);
   if (!bound) return undefined;
-  return (row) => {
-    const value = parseDecimal(fieldText(row, name) ?? '');
+  return (_, text) => {
+    const value = parseDecimal(text);
     return value !== undefined && compares(value, operator as Comparison, bound);
   };
 }
@@ -70,8 +69,16 @@ function fieldTest(name: string, operator: string, operand: string): ((row: Row)
 function readFieldCondition(text: string): FieldCondition | undefined {
   const [, name, operator, operand] = /^([^=<>~]+?)([!<>]?=|!?~|[<>])(.*)$/s.exec(text) ?? [];
   // `mtu > 9000` would name a field that no row has.
-  const holds = name && name === name.trim() ? fieldTest(name, operator, operand) : undefined;
-  return holds && { text, kind: 'field', name, holds };
+  const test = name && name === name.trim() ? fieldTest(operator, operand) : undefined;
+  if (!test) return undefined;
+  const meant = fieldsMeantBy(name);
+  const holdsIfMissing = operator === '!=' && !/[*?[]/.test(name);
+  const holds = (row: Row, isPartial = false): boolean => {
+    const fields = meant(row);
+    for (let i = 0; i < fields.length; i += 2) if (test(fields[i], fields[i + 1])) return true;
+    return fields.length === 0 && holdsIfMissing && !isPartial;
+  };
+  return { text, kind: 'field', name, holdsIfMissing, holds };
 }
 
 export function parseFieldCondition(text: string): FieldCondition {

@@ -1,7 +1,9 @@
+import { obtain } from '../support/collections.js';
 import { isListName } from './fields.js';
 import {
   EMPTY_ROW,
   fromMap,
+  keepFields,
   type PackedRow,
   type Row,
   sameRow,
@@ -36,15 +38,19 @@ export interface Edit {
    * SONiC reads `ports` and `ports@` as one field, so by default the one given displaces the other.
    * - `keep-lists` writes a plain value into the list that is stored under its name.
    * - `exact` touches only the names that it gives, and a consumer gets only those.
+   * - `no-lists` also turns each stored list into a plain value, because a consumer knows no `@`.
    */
-  readonly style?: 'keep-lists' | 'exact';
+  readonly style?: 'keep-lists' | 'exact' | 'no-lists';
+  /** Fields that the consumer writes itself. A replacement leaves them, and they are not sent back to it. */
+  readonly consumerState?: readonly string[];
 }
 
 export function deletion(redisKey: string): Edit {
   return { kind: 'delete', redisKey, fields: [] };
 }
 
-function twinOf(name: string): string {
+/** `ports` for `ports@`, and the reverse. */
+export function twinOf(name: string): string {
   return isListName(name) ? name.slice(0, -1) : `${name}@`;
 }
 
@@ -62,16 +68,41 @@ function withListsKept(fields: Row, before: Row): Row {
   );
 }
 
+/** The plain name wins where a row has both. */
+export function withoutLists(row: Row): Row {
+  const fields = toMap(row);
+  for (const [name, value] of fields) {
+    if (!isListName(name)) continue;
+    fields.delete(name);
+    if (!fields.has(twinOf(name))) fields.set(twinOf(name), value);
+  }
+  return fromMap(fields);
+}
+
+/** Makes an edit to a row's fields in place, in the time of the edit's own size. */
+export function mergeInto(row: Map<string, string>, edit: Edit, fields = unpackRow(edit.fields)): void {
+  const given = toMap(fields);
+  for (const name of displacedNames(edit, fields)) if (!given.has(name)) row.delete(name);
+  for (const [name, value] of given) row.set(name, value);
+}
+
 /** The row after an edit. A row that loses its last field stays, as an empty row. */
 export function applyEdit(before: Row | undefined, edit: Edit): Row | undefined {
-  if (edit.kind === 'delete' || (edit.ifExists && !before)) return undefined;
+  const { kind, style, consumerState } = edit;
+  if (kind === 'delete' || (edit.ifExists && !before)) return undefined;
   let fields = unpackRow(edit.fields);
-  if (before && edit.style === 'keep-lists') fields = withListsKept(fields, before);
-  if (edit.kind === 'replace' || !before) return fields.length > 0 ? fields : EMPTY_ROW;
-  const [after, given] = [toMap(before), toMap(fields)];
-  for (const name of displacedNames(edit, fields)) if (!given.has(name)) after.delete(name);
-  for (const [name, value] of given) after.set(name, value);
-  return after.size > 0 ? fromMap(after) : EMPTY_ROW;
+  if (before && style === 'keep-lists') fields = withListsKept(fields, before);
+  if (kind === 'replace')
+    before = before && consumerState && keepFields(before, (name) => consumerState.includes(name));
+  if (!before) return fields.length > 0 ? fields : EMPTY_ROW;
+  // Mostly the same fields are sent again, which needs no merging.
+  const coversAll =
+    style === 'exact' && !edit.remove && before.every((name, i) => i % 2 === 1 || name === fields[i]);
+  if (coversAll && fields.length > 0) return fields;
+  const after = toMap(before);
+  mergeInto(after, edit, fields);
+  if (after.size === 0) return EMPTY_ROW;
+  return style === 'no-lists' ? withoutLists(fromMap(after)) : fromMap(after);
 }
 
 /** A placeholder beside real fields is hidden in tuples, so a replacement that only lacks it is no change. */
@@ -94,18 +125,23 @@ export function changesExpiry({ kind, ttlMs }: Edit, storedTtlMs: number): boole
 /** One edit per row, with the effect of them all: replaying a history would show daemons each old state. */
 export function netEdits(edits: readonly Edit[]): Edit[] {
   const net = new Map<string, Edit>();
+  const laterMerges = new Map<string, Edit[]>();
   for (const edit of edits) {
-    const earlier = net.get(edit.redisKey);
-    net.set(edit.redisKey, earlier && edit.kind === 'merge' ? mergeOnto(earlier, edit) : edit);
+    if (edit.kind === 'merge' && net.has(edit.redisKey))
+      obtain(laterMerges, edit.redisKey, () => []).push(edit);
+    else if (net.set(edit.redisKey, edit) && laterMerges.size > 0) laterMerges.delete(edit.redisKey);
   }
-  return [...net.values()];
+  return Array.from(net.values(), (edit) => {
+    const merges = laterMerges.get(edit.redisKey);
+    return merges ? mergedOnto(edit, merges) : edit;
+  });
 }
 
-function mergeOnto(earlier: Edit, later: Edit): Edit {
-  const given = unpackRow(earlier.fields);
-  const fields = applyEdit(given.length > 0 ? given : undefined, later) ?? [];
-  if (earlier.kind !== 'merge')
-    return { ...later, kind: 'replace', fields, remove: undefined, partial: undefined };
-  const remove = [...new Set([...displacedNames(earlier, given), ...(later.remove ?? [])])];
-  return { ...later, fields: fields === EMPTY_ROW ? [] : fields, remove };
+function mergedOnto(first: Edit, merges: readonly Edit[]): Edit {
+  const row = new Map<string, string>();
+  for (const edit of [first, ...merges]) mergeInto(row, edit);
+  const last = { ...merges[merges.length - 1], fields: fromMap(row) };
+  if (first.kind !== 'merge') return { ...last, kind: 'replace', remove: undefined, partial: undefined };
+  const displaced = [first, ...merges].flatMap((edit) => displacedNames(edit, unpackRow(edit.fields)));
+  return { ...last, remove: [...new Set(displaced)].filter((name) => !row.has(twinOf(name))) };
 }

@@ -1,7 +1,7 @@
 import { GlobSet } from '../support/glob.js';
 import { shortAttribute } from './asic.js';
-import { withoutListMark } from './fields.js';
-import { isPlaceholder, keepFields, type Row } from './row.js';
+import { storedName, withoutListMark } from './fields.js';
+import { isPlaceholder, keepFields, type Row, storedValue } from './row.js';
 
 export interface FieldChoice {
   /** Globs for the only fields to keep. */
@@ -24,7 +24,7 @@ export class FieldFilter {
     return this.#only !== undefined || this.#ignored !== undefined;
   }
 
-  #accepts(name: string): boolean {
+  accepts(name: string): boolean {
     const shown = shortAttribute(name) ?? withoutListMark(name);
     const isIn = (globs: GlobSet): boolean => globs.matches(name) || globs.matches(shown);
     return (!this.#only || isIn(this.#only)) && !(this.#ignored && isIn(this.#ignored));
@@ -32,13 +32,20 @@ export class FieldFilter {
 
   chosen(row: Row): Row {
     if (!this.isActive) return row;
-    return keepFields(
-      row,
-      (name, value) => (!this.#only || !isPlaceholder(name, value)) && this.#accepts(name),
-    );
+    return keepFields(row, (name, value) => (!this.#only || !isPlaceholder(name, value)) && this.accepts(name));
   }
 
   others(row: Row): Row {
-    return keepFields(row, (name, value) => !isPlaceholder(name, value) && !this.#accepts(name));
+    return keepFields(row, (name, value) => !isPlaceholder(name, value) && !this.accepts(name));
   }
+}
+
+/** Gives the fields of a row that a user's word means: the one of that name, or else those that it matches as a glob. */
+export function fieldsMeantBy(word: string): (row: Row) => Row {
+  const filter = /[*?[]/.test(word) ? new FieldFilter({ fields: [word] }) : undefined;
+  return (row) => {
+    const name = storedName(row, word);
+    const value = storedValue(row, name);
+    return value !== undefined ? [name, value] : (filter?.chosen(row) ?? []);
+  };
 }

@@ -16,7 +16,7 @@ export type PatchOperation =
     }
   | { readonly op: 'remove'; readonly path: string };
 
-/** The changes of one table, and how many rows it has before them, selected or not. */
+/** The changes of one table, and how many rows it has before them, selected or not: Infinity if that is unknown. */
 export interface TableChanges {
   readonly changes: readonly Change[];
   readonly rowsBefore: number;
@@ -26,7 +26,11 @@ function pointer(...names: string[]): string {
   return names.map((name) => `/${name.replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
 }
 
-function checkPatchable({ ref, table, key, row = [], type }: Change): void {
+function checkPatchable({ ref, table, key, row = [], type }: Change, namespaced: boolean): void {
+  if (ref.namespace && !namespaced)
+    throw new InputError(
+      `a patch cannot name ${ref.namespace}, because only a multi-ASIC switch takes namespaces in one`,
+    );
   if (ref.db !== DEFAULT_DATABASE)
     throw new InputError(`a patch is for ${DEFAULT_DATABASE}, and this changes ${ref.db}`);
   if (type || key === '' || ![table, key, ...row].every((text) => text.isWellFormed()))
@@ -59,9 +63,9 @@ export function patchOf(
   { namespaced }: { namespaced: boolean },
 ): PatchOperation[] {
   return tables.flatMap(({ changes, rowsBefore }): PatchOperation[] => {
-    for (const change of changes) checkPatchable(change);
+    for (const change of changes) checkPatchable(change, namespaced);
     const [{ ref, table }] = changes;
-    const path = pointer(...(namespaced || ref.namespace ? [ref.namespace ?? HOST_NAMESPACE] : []), table);
+    const path = pointer(...(namespaced ? [ref.namespace ?? HOST_NAMESPACE] : []), table);
     const rowsAfter = changes.reduce(
       (count, { row, prev }) => count + Number(!!row) - Number(!!prev),
       rowsBefore,

@@ -82,3 +82,11 @@ export function packRow(row: Row): PackedRow {
 export function unpackRow(packed: PackedRow): Row {
   return typeof packed === 'string' ? packed.split('\0') : packed;
 }
+
+/** Of a name that comes twice, the last value counts. */
+export function withoutRepeats(row: Row): Row {
+  if (row.length > 32) return fromMap(toMap(row));
+  for (let i = 2; i < row.length; i += 2)
+    for (let j = 0; j < i; j += 2) if (row[i] === row[j]) return fromMap(toMap(row));
+  return row;
+}

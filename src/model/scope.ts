@@ -1,4 +1,5 @@
 import { splitList } from '../support/glob.js';
+import type { DatabaseRef } from './database-ref.js';
 
 /** Some names, every one that there is, or undefined for the default. */
 export type Choice = readonly string[] | 'all' | undefined;
@@ -23,4 +24,11 @@ export function isSeveral(choice: Choice): boolean {
 /** The name, if exactly one was given. */
 export function onlyName(choice: Choice): string | undefined {
   return isSeveral(choice) ? undefined : choice?.[0];
+}
+
+/** The scope with `all` for a part that it left open, where files turn out to hold several. */
+export function scopeSpanning({ databases, namespaces }: Scope, refs: readonly DatabaseRef[]): Scope {
+  const spanned = (part: 'db' | 'namespace'): Choice =>
+    new Set(refs.map((ref) => ref[part])).size > 1 ? 'all' : undefined;
+  return { databases: databases ?? spanned('db'), namespaces: namespaces ?? spanned('namespace') };
 }

@@ -19,6 +19,12 @@ export interface Selection {
   readonly exclude?: readonly string[];
 }
 
+/** A selection as `diff` and `load` take it. */
+export interface TableChoice extends Pick<Selection, 'match' | 'exclude'> {
+  /** Globs for the tables. */
+  readonly tables?: readonly string[];
+}
+
 /** A row that was asked for by a key with no wildcard. Any table that the glob matches may hold it. */
 export interface NamedRow {
   readonly table: Glob;
@@ -44,6 +50,12 @@ function patternsOf(table: Glob, key: Glob, separator: string): KeyPattern[] {
   // A hash with no separator has the key ''.
   if (key.isLiteral) return [patternOfRuns(table.runs)];
   return table.isLiteral ? [withKey, patternOfRuns(table.runs)] : [patternOfRuns([...table.runs, ''])];
+}
+
+function textsOf(lists: readonly (readonly Glob[])[]): string[][] {
+  return lists
+    .map((globs) => globs.map(({ longestRun }) => longestRun))
+    .filter((texts) => texts.length > 0 && !texts.includes(''));
 }
 
 function clausesOf({ tables = '*', keys = [] }: Selection, separator: string): Clause[] {
@@ -134,6 +146,16 @@ export class Selector {
 
   get keyGlobs(): Glob[] {
     return this.#clauses.flatMap(({ keys }) => keys.globs);
+  }
+
+  /** Lists of texts, the likely rarest first. Each selected key, or its alias, holds one text of every list. */
+  get requiredKeyTexts(): string[][] {
+    return textsOf([this.#match?.globs ?? [], this.keyGlobs]);
+  }
+
+  /** The same for whole Redis keys. */
+  get requiredTexts(): string[][] {
+    return [...this.requiredKeyTexts, ...textsOf([this.tableGlobs])];
   }
 
   /** Whether rows of this table can be selected at all. */

@@ -49,11 +49,12 @@ function* configPieces(tables: readonly Change[][], indent: string, raw: boolean
   yield tables.length === 0 ? '{}' : `\n${indent}}`;
 }
 
-export function configFormat({ raw, namespaces }: FormatOptions): Format {
+export function configFormat(options: FormatOptions): Format {
+  const { raw, namespaces } = options;
   // Files may span databases or switches although no list of them was given.
   if (namespaces?.some(({ db, host }) => db !== namespaces[0].db || host !== namespaces[0].host))
     throw new InputError(`a config file holds one database of one switch; choose it with ${option('db')}`);
-  return collecting(function* (tables) {
+  return collecting(options, function* (tables) {
     if (!namespaces) yield* configPieces(tables, '', raw);
     for (const [i, ref] of (namespaces ?? []).entries()) {
       yield `${i === 0 ? '{' : ','}\n${STEP}${nameJson(ref.namespace ?? HOST_NAMESPACE)}: `;

@@ -1,6 +1,6 @@
 import type { Change } from '../model/change.js';
 import { decodeRow, type FieldValue, isListName } from '../model/fields.js';
-import { compareRows, type Row, withoutPlaceholder } from '../model/row.js';
+import { compareRows, type Row, storedValue, withoutPlaceholder } from '../model/row.js';
 
 export interface ShownChange {
   readonly name: string;
@@ -17,7 +17,13 @@ function shownFields(row: Row): Map<string, [string, FieldValue]> {
 }
 
 /** What a change did to each field, decoded. */
-export function fieldChanges({ prev = [], row = [] }: Change, raw: boolean): ShownChange[] {
+export function fieldChanges({ prev = [], row = [], renumbered }: Change, raw: boolean): ShownChange[] {
+  if (renumbered)
+    return renumbered.fields.map((name) => ({
+      name,
+      before: storedValue(prev, name),
+      after: storedValue(row, name),
+    }));
   if (raw) return compareRows(prev, row);
   const [before, after] = [withoutPlaceholder(prev), withoutPlaceholder(row)];
   const changes = compareRows(before, after);

@@ -10,7 +10,7 @@ import { escapeText } from '../support/escape.js';
 import { fieldChanges, increase, type ShownChange } from './field-changes.js';
 import { orderedBy, perFieldOrder } from './field-order.js';
 import type { FormatOptions } from './format.js';
-import { type Names, withNames } from './oid-names.js';
+import { type Names, namesBefore, withNames } from './oid-names.js';
 import { paintValue, type Style } from './style.js';
 
 /** Quoted where its end would otherwise be hard to see. */
@@ -25,9 +25,13 @@ function word(value: FieldValue, names: Names): string {
 }
 
 /** What the field names of this row begin with, and people do not need to see. */
-export function repeatedPrefix({ table, key }: Change, raw: boolean): string {
-  const type = raw ? undefined : objectTypeOf(table, key);
-  return type ? attributePrefix(type) : '';
+export function repeatedPrefix({ table, key, row, prev }: Change, raw: boolean): string {
+  if (raw) return '';
+  const type = objectTypeOf(table, key);
+  if (type) return attributePrefix(type);
+  const counter =
+    key.startsWith(OID_START) && (row ?? prev)?.find((name, i) => i % 2 === 0 && name.startsWith('SAI_'));
+  return (counter && /^SAI_\w+?_STAT_/.exec(counter)?.[0]) || '';
 }
 
 export function withoutPrefix(name: string, prefix: string): string {
@@ -98,18 +102,19 @@ export class FieldWords {
     const style = this.#style;
     const { before, after } = field;
     const shown = (value: FieldValue): string => word(value, change.names);
+    const shownOld = (value: FieldValue): string => style.quiet(word(value, namesBefore(change)));
     if (before === undefined) return style.added(`+${name}=`) + paintValue(shown(after ?? ''), style);
-    if (after === undefined) return style.removed(`-${name}=`) + style.quiet(shown(before));
+    if (after === undefined) return style.removed(`-${name}=`) + shownOld(before);
     if (Array.isArray(before) && Array.isArray(after)) {
       const [old, now] = [new Set(before), new Set(after)];
       const items = [
         ...after
           .filter((item) => !old.has(item))
           .map((item) => style.added('+') + paintValue(shown(item), style)),
-        ...before.filter((item) => !now.has(item)).map((item) => style.removed('-') + style.quiet(shown(item))),
+        ...before.filter((item) => !now.has(item)).map((item) => style.removed('-') + shownOld(item)),
       ];
       if (items.length > 0) return `${name} ${items.join(`${this.#mark} `)}`;
     }
-    return `${name} ${style.quiet(shown(before))} -> ${paintValue(shown(after), style)}${increase(change, field)}`;
+    return `${name} ${shownOld(before)} -> ${paintValue(shown(after), style)}${increase(change, field)}`;
   }
 }

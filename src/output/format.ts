@@ -45,7 +45,9 @@ export interface FormatOptions {
   /** The user left fields out, and needs no reminder that the rows are partial. */
   readonly isFiltered?: boolean;
   /** The rows may be of several tables, so `keys` gives whole Redis keys. */
-  readonly spansTables?: boolean;
+  readonly spansTables?: (separator: string) => boolean;
+  /** Tables that a person would only have to read past. `pretty` says so once, in their place. */
+  readonly skippedTables?: readonly string[];
   /** The namespaces of a multi-ASIC config file. */
   readonly namespaces?: readonly DatabaseRef[];
 }

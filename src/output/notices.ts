@@ -10,17 +10,16 @@ const CLEAR_LINE = '\r\x1b[K';
 /** A mistyped option can put a URL with its password into any message. */
 const URL_PASSWORD = /(:\/\/[^\s/:]*:)\S+@/g;
 
-/** A message without its secrets, and without anything that a terminal would act on. */
-export function showable(message: string, masker: Masker | undefined): string {
-  const text = message.replace(URL_PASSWORD, '$1****@');
-  return escapeControls(masker?.text(text) ?? text);
+/** A message without the password of a URL, and without anything that a terminal would act on. */
+export function showable(message: string): string {
+  return escapeControls(message.replace(URL_PASSWORD, '$1****@'));
 }
 
 /** Everything that is not data, on stderr. */
 export class Notices {
   readonly #stderr: Writer;
   readonly #spell: OptionSpelling;
-  #masker: Masker | undefined = new Masker({ flagChanges: false });
+  #masker: Masker | undefined = new Masker({ forPeople: false });
   #commandLine: readonly string[] = [];
   #progressDue = Date.now() + PROGRESS_DELAY_MS;
   #showsProgress = false;
@@ -35,12 +34,12 @@ export class Notices {
     void this.#stderr.write(`swssctl: ${this.render(message)}\n`);
   };
 
-  /** A message as it may be shown. Every message passes through here, so this is where secrets are masked. */
+  /** A message as it may be shown. Keys are masked where a message is made, and what the user typed is masked here. */
   render(message: string): string {
     let text = spellOptions(message, this.#spell);
     for (const [typed, masked] of this.#masker?.typed(this.#commandLine) ?? [])
       text = text.replaceAll(typed, () => masked);
-    return showable(text, this.#masker);
+    return showable(text);
   }
 
   /** Messages repeat arguments, and only the command line shows where a secret among them begins and ends. */

@@ -80,7 +80,7 @@ export class Printer {
   readonly #format: Format;
   readonly #options: PrinterOptions;
 
-  private constructor(writer: Writer, format: Format, options: PrinterOptions) {
+  private constructor(writer: Writer, make: (options: FormatOptions) => Format, options: PrinterOptions) {
     const collects = options.format === 'table' || options.format === 'config' || isBare(options.format);
     const isGuarded = options.claimsWhole && isLoadable(options.format) && !writer.isTerminal;
     this.#writer = isGuarded
@@ -88,13 +88,13 @@ export class Printer {
       : options.format === 'values'
         ? exactBytes(writer)
         : writer;
-    this.#format = options.sort && !collects ? sorted(format) : format;
+    this.#format = options.sort && !collects ? sorted(options, make) : make(options);
     this.#options = options;
     this.streams = !collects && !options.sort;
   }
 
   static async open(writer: Writer, options: PrinterOptions): Promise<Printer> {
-    return new Printer(writer, (await loadFormat(options.format))(options), options);
+    return new Printer(writer, await loadFormat(options.format), options);
   }
 
   add(items: readonly StreamItem[]): Promise<void> {

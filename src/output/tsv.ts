@@ -6,7 +6,7 @@ import type { Format, FormatOptions } from './format.js';
 import { nameColumns } from './oid-names.js';
 
 /** `leaf1/asic0/CONFIG_DB`: the columns stay the same however many switches there are. */
-function refPath({ host, namespace, db }: DatabaseRef): string {
+export function refPath({ host, namespace, db }: Pick<DatabaseRef, 'host' | 'namespace' | 'db'>): string {
   return escapeText(`${host ? `${host}/` : ''}${namespace ? `${namespace}/` : ''}${db}`);
 }
 
@@ -15,10 +15,10 @@ function refPath({ host, namespace, db }: DatabaseRef): string {
  * that failed is one line with ERROR, the op that was asked for, and its status.
  */
 export function tsvFormat({ raw }: FormatOptions): Format {
-  const lines = ({ ref, table, key, row, names, error }: Change): string => {
+  const lines = ({ ref, table, key, row, names, error, request }: Change): string => {
     const op = row ? 'SET' : 'DEL';
     const opening = `${refPath(ref)}\t${escapeText(table)}\t${escapeText(key)}\t${error ? 'ERROR' : op}\t`;
-    const fields = error ? [op, error] : decodeRow(row ?? [], raw);
+    const fields = error ? [request?.toUpperCase() ?? op, error] : decodeRow(row ?? [], raw);
     let text = '';
     for (let i = 0; i < fields.length; i += 2) {
       const value = String(fields[i + 1]);

@@ -58,9 +58,9 @@ export function visibleWidth(text: string): number {
  * Fills lines with painted text, breaking at its marks. Later lines begin at `indent`, or further left
  * if a piece would not fit there. Only a piece that is wider than a line is itself broken.
  */
-export function flow(text: string, columns: number, indent = INDENT): string {
+export function flow(text: string, columns: number, indents: readonly number[] = [INDENT]): string {
   const pieces = text.split(BREAK).map((piece) => ({ piece, width: visibleWidth(piece) }));
-  const lastTooWide = pieces.findLastIndex(({ width }) => indent + width > columns);
+  let indent: number | undefined;
   let lines = '';
   let used = 0;
   for (const [i, { piece, width }] of pieces.entries()) {
@@ -69,7 +69,8 @@ export function flow(text: string, columns: number, indent = INDENT): string {
       used += width;
       continue;
     }
-    if (i <= lastTooWide) indent = INDENT;
+    indent ??=
+      indents.find((tried) => pieces.every((later, at) => at < i || tried + later.width <= columns)) ?? INDENT;
     const word = piece.trimStart();
     const fits = indent + visibleWidth(word) <= columns;
     for (const part of fits ? [word] : wrap(stripVTControlCharacters(word), columns - indent)) {

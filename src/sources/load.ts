@@ -1,92 +1,51 @@
 // Loading: files on one side of the seam, a live database on the other.
-import { isSeveral, onlyName } from '../model/scope.js';
+import { isSeveral } from '../model/scope.js';
 import { InputError } from '../support/errors.js';
 import { option } from '../support/option-names.js';
 import type { Databases } from '../swss/databases.js';
-import { followPlaced, type LoadOptions, planPlaced } from '../swss/write/load.js';
-import { beforeWriting, writerOf } from '../swss/write/store-writer.js';
+import { followPlaced, type LoadOptions } from '../swss/write/load.js';
 import type { RunOptions, WritePlan } from '../swss/write/write-plan.js';
-import { Tally, type WriteCounts } from '../swss/write/write-result.js';
-import type { Placer } from './files/placing.js';
-import type { InputOptions } from './options.js';
+import { type WriteCounts, WriteReport } from '../swss/write/write-result.js';
+import type { Loadable, LoadInputOptions } from './options.js';
 
-async function placerFor(databases: Databases): Promise<Placer> {
-  const { scope, source } = databases;
-  if (source.isSaved) writerOf({});
-  if (isSeveral(scope.databases))
+/** Loaded when it is needed, which keeps a script's single `set` quick. */
+async function loader(databases: Databases): Promise<typeof import('./files/loading.js')> {
+  const { hosts } = databases.servers('a write');
+  if (isSeveral(databases.scope.databases))
     throw new InputError(
       `load takes one database in ${option('db')}; without it, tuples go to the databases that they name`,
     );
-  if (source.hosts.length > 1) throw new InputError(`load takes one switch; give ${option('ssh')} one host`);
-  const { Placer } = await import('./files/placing.js');
-  return new Placer(databases, { writes: true, trustsSeparator: scope.databases !== undefined });
+  if (hosts.length > 1) throw new InputError(`load takes one switch; give ${option('ssh')} one host`);
+  return import('./files/loading.js');
 }
 
-/** @internal */
-export async function planFile(
-  databases: Databases,
-  path: string,
-  options: LoadOptions & InputOptions,
-): Promise<{ plan: WritePlan; name: string; isSwssconfig: boolean }> {
-  const { scope, notice } = databases;
-  const placer = await placerFor(databases);
-  const { readInputs } = await import('./files/inputs.js');
-  const inputs = await readInputs(path, scope, {
-    ...options,
-    notice,
-    repeats: 'refuse',
-    db: onlyName(scope.databases),
-  });
-  return beforeWriting(async () => {
-    const placed = [];
-    for (const input of inputs) placed.push(...(await placer.place(input)));
-    const isSwssconfig = inputs[0].format === 'swssconfig';
-    return {
-      plan: await planPlaced(databases, placed, isSwssconfig, options),
-      name: inputs[0].name,
-      isSwssconfig,
-    };
-  });
-}
-
-/** Reads and checks a file in any of the formats, and plans to write it. */
+/** Reads and checks a file in any of the formats, or some tuples, and plans to write them. */
 export async function planLoad(
   databases: Databases,
-  path: string,
-  options: LoadOptions & InputOptions = {},
+  input: Loadable,
+  options: LoadOptions & LoadInputOptions = {},
 ): Promise<WritePlan> {
-  return (await databases.read(() => planFile(databases, path, options))).plan;
+  return databases.read(async () => (await loader(databases)).planWhole(databases, input, options));
 }
 
-/** @internal */
-export async function followFile(
-  databases: Databases,
-  path: string,
-  options: LoadOptions & InputOptions & RunOptions,
-  tally: Tally,
-): Promise<void> {
-  const placer = await placerFor(databases);
-  const { followRuns } = await import('./files/follow.js');
-  return followPlaced(followRuns(path, placer, databases, options), options, tally);
-}
-
-/** Writes the tuples of a file or a stream as they arrive, one to a line, until it ends. */
+/** Writes tuples as they arrive, until they end. Those of a file must be one to a line. */
 export async function followLoad(
   databases: Databases,
-  path: string,
-  options: Omit<LoadOptions, 'prune'> & InputOptions = {},
+  input: Loadable,
+  options: Omit<LoadOptions, 'prune' | 'exact'> & LoadInputOptions & Omit<RunOptions, 'onProgress'> = {},
 ): Promise<WriteCounts[]> {
   databases.checkOpen();
-  const tally = new Tally();
+  const { report = new WriteReport() } = options;
   const closed = new AbortController();
   const signal = AbortSignal.any([closed.signal, options.signal ?? []].flat());
-  const following = databases.order
-    .turn()
-    .then(() => followFile(databases, path, { ...options, signal }, tally));
+  const following = databases.order.turn().then(async () => {
+    const runs = (await loader(databases)).placedAsTheyCome(databases, input, { ...options, signal });
+    await followPlaced(databases, runs, { ...options, prune: false, exact: false, signal, report });
+  });
   const forget = databases.beforeClose(async () => {
     closed.abort(new InputError('the database was closed before the input ended'));
     await following.catch(() => {});
   });
   await following.finally(forget);
-  return tally.counts;
+  return report.counts;
 }

@@ -28,6 +28,8 @@ export interface Surroundings {
   readonly notice: Notice;
   readonly prompts: Prompts;
   readonly stdin: () => AsyncIterable<Uint8Array>;
+  /** For a side of a diff. By default a file keeps the database that it says. */
+  readonly placement: { readonly overrules: boolean; readonly hasServer: boolean };
   /** Hears the size of each part of a file that has been read, and undefined before rows are handed out. */
   readonly onProgress: (bytes: number | undefined) => void;
 }
@@ -45,8 +47,9 @@ export async function openSource(
   }
   const address = firstGiven('socket', 'url', 'ssh');
   if (address) throw new InputError(`give ${option('from')} or ${option(address)}, not both`);
-  const { SavedSource } = await import('./files/saved-source.js');
-  return new SavedSource([options.from].flat(), scopeOf(options), { ...options, ...surroundings });
+  const { openFiles } = await import('./files/source.js');
+  const { placement = { overrules: false, hasServer: false } } = surroundings;
+  return openFiles([options.from].flat(), scopeOf(options), { ...options, ...surroundings, ...placement });
 }
 
 /** @internal */

@@ -1,4 +1,5 @@
 // What a caller says about a source. Apart from the code, so that the library's types need none of Node's.
+import type { Tuple } from '../model/tuple/tuple.js';
 
 /** The contents of PEM files. */
 export interface TlsMaterial {
@@ -40,6 +41,8 @@ export interface InputOptions {
   /** What `-` reads. */
   readonly stdin?: () => AsyncIterable<Uint8Array | string>;
   readonly signal?: AbortSignal;
+  /** @internal Whether that is a regular file. */
+  readonly isStdinFile?: boolean;
   /** @internal */
   readonly separator?: string;
   /** @internal Hears of each part of a file that has been read. */
@@ -54,3 +57,8 @@ export interface SavedOptions {
   /** With `from`: the end of that window, which is included. */
   readonly until?: string;
 }
+
+/** A path, `-` for `stdin`, or tuples such as `diff` gives. */
+export type Loadable = string | Iterable<Tuple> | AsyncIterable<Tuple>;
+
+export type LoadInputOptions = InputOptions & Pick<SavedOptions, 'since' | 'until'>;

@@ -58,7 +58,9 @@ class NetChanges {
       ? !change.row || change.partial
       : !this.#listed.has(change.ref.host);
     if (!first && isPastUnknown) this.#mayBeOld.add(identity);
-    this.#held.set(identity, first ? { ...change, prev: first.prev } : change);
+    // A row that is back after a DEL is new to whoever saw it leave.
+    const crossing = change.crossing ?? (first?.crossing && 'entered');
+    this.#held.set(identity, first ? { ...change, prev: first.prev, crossing } : change);
   }
 
   /** Says whether the marker passes at once. A GAP cancels a SYNCED that is still held. */
@@ -70,8 +72,10 @@ class NetChanges {
   }
 
   release({ unchanged, raw = false }: DebounceOptions): StreamItem[] {
-    const changes = [...this.#held].filter(([identity, { row, prev }]) =>
-      (row ?? prev) ? unchanged || !looksSame(row, prev, raw) : this.#mayBeOld.has(identity),
+    const changes = [...this.#held].filter(([identity, { row, prev, crossing, partial }]) =>
+      (row ?? prev)
+        ? unchanged || (crossing && partial) || !looksSame(row, prev, raw)
+        : this.#mayBeOld.has(identity),
     );
     const items = [...changes.map(([, change]) => change), ...this.#markers.values()];
     this.#mayBeOld.clear();

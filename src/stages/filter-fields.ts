@@ -1,6 +1,6 @@
 import { type Change, identityOf, type Stage } from '../model/change.js';
 import { type FieldChoice, FieldFilter } from '../model/field-filter.js';
-import { looksSame } from '../model/row.js';
+import { fromMap, looksSame, type Row, toMap } from '../model/row.js';
 import { perChange } from './per-change.js';
 
 export interface FilterOptions extends FieldChoice {
@@ -15,20 +15,25 @@ export function filterFields(options: FilterOptions): Stage {
   const filter = new FieldFilter(options);
   if (!filter.isActive) return (stream) => stream;
   return perChange(() => {
-    // Rows that were shown and then lost every chosen field. Their DEL must still be shown.
-    const emptied = new Set<string>();
+    // What a reader was last shown of rows whose later changes may not all reach it.
+    const lastShown = new Map<string, Row>();
     return (whole) => {
+      const { crossing, error } = whole;
       const row = whole.row && filter.chosen(whole.row);
-      const prev = whole.prev && filter.chosen(whole.prev);
+      const shown = lastShown.size > 0 && !error ? lastShown.get(identityOf(whole)) : undefined;
+      let prev = whole.prev && filter.chosen(whole.prev);
+      // A field that went unseen must be in `prev`, or a mirror would keep it.
+      if (shown?.length) prev = fromMap(toMap([...shown, ...(prev ?? [])]));
       const change: Change = row ? { ...whole, row, prev, partial: true } : { ...whole, prev };
-      if (options.fields && !row?.length && !prev?.length)
-        return !row && emptied.delete(identityOf(change)) ? change : undefined;
-      if (options.fields && row?.length === 0) emptied.add(identityOf(change));
-      else if (emptied.size > 0) emptied.delete(identityOf(change));
+      const isEmpty = options.fields && !row?.length && !prev?.length;
+      if (isEmpty && (row || !shown)) return undefined;
+      if (row && !error && (crossing === 'left' || row.length === 0)) lastShown.set(identityOf(whole), row);
+      else if (shown) lastShown.delete(identityOf(whole));
       // A failed request that would have changed nothing may have been for any of the fields.
-      const mayConcernThem = whole.error && looksSame(whole.row, whole.prev, true);
-      const isSame = row && prev && !mayConcernThem && looksSame(row, prev, options.raw ?? false);
-      return isSame && !options.unchanged ? undefined : change;
+      const mayConcernThem = error && looksSame(whole.row, whole.prev, true);
+      const isNews =
+        crossing || mayConcernThem || (row && !whole.prev) || !looksSame(row, prev, options.raw ?? false);
+      return isNews || !row || options.unchanged ? change : undefined;
     };
   });
 }

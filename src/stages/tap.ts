@@ -1,4 +1,5 @@
-import type { Stage, StreamItem } from '../model/change.js';
+import { isMarker, type Stage, type StreamItem } from '../model/change.js';
+import type { FieldCensus } from '../model/field-census.js';
 
 /** Shows each batch to `listener`, and passes it on. */
 export function tap(listener: (items: readonly StreamItem[]) => void): Stage {
@@ -19,4 +20,11 @@ export function atEnd(listener: () => void): Stage {
       listener();
     }
   };
+}
+
+/** Shows each row to a census of fields. */
+export function counting(census: FieldCensus): Stage {
+  return tap((items) => {
+    for (const item of items) if (!isMarker(item)) census.count(item.row ?? item.prev);
+  });
 }

@@ -1,4 +1,4 @@
-import type { Stage } from '../model/change.js';
+import type { Change, Stage } from '../model/change.js';
 import { parseFieldCondition } from '../model/condition.js';
 import type { Row } from '../model/row.js';
 import { perChange } from './per-change.js';
@@ -7,6 +7,16 @@ import { perChange } from './per-change.js';
 export function where(...conditions: readonly string[]): Stage {
   const tests = conditions.map(parseFieldCondition);
   if (tests.length === 0) return (stream) => stream;
-  const meets = (row: Row | undefined): boolean => !!row && tests.every(({ holds }) => holds(row));
-  return perChange(() => (change) => (meets(change.row) || meets(change.prev) ? change : undefined));
+  return keeping(({ partial }, row) => !!row && tests.every(({ holds }) => holds(row, partial)));
+}
+
+/** A stage that keeps the changes of rows that pass a test before or after, and marks those that pass it only once. */
+export function keeping(passes: (change: Change, row: Row | undefined) => boolean): Stage {
+  return perChange(() => (change) => {
+    const { row, prev, error } = change;
+    const [isIn, wasIn] = [passes(change, row), !!prev && passes(change, prev)];
+    if (!isIn && !wasIn) return undefined;
+    if ((isIn && wasIn) || !row || !prev || error) return change;
+    return { ...change, crossing: isIn && change.crossing !== 'left' ? 'entered' : 'left' };
+  });
 }

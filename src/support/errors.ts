@@ -67,3 +67,13 @@ export function reworded(error: unknown, reword: (message: string) => string): u
   if (error instanceof InputError) return new InputError(reword(error.text));
   return error;
 }
+
+/** What cannot be looked up gives no advice, and no error. */
+export async function orNothing<T>(lookUp: Promise<T>): Promise<T | undefined> {
+  try {
+    return await lookUp;
+  } catch (error) {
+    if (error instanceof SwssError) return undefined;
+    throw error;
+  }
+}

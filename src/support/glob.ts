@@ -71,6 +71,11 @@ export class Glob {
     this.#matchesAll = pattern === '*';
   }
 
+  /** The longest text that every match holds. */
+  get longestRun(): string {
+    return this.runs.reduce((longest, run) => (run.length > longest.length ? run : longest));
+  }
+
   matches(text: string): boolean {
     if (this.#matchesAll) return true;
     if (this.isLiteral) return text === this.prefix;

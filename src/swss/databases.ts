@@ -5,7 +5,7 @@ import { CallOrder } from '../support/call-order.js';
 import { InputError, reworded, ServerError, type SwssError } from '../support/errors.js';
 import { option } from '../support/option-names.js';
 import { startedAhead } from '../support/started.js';
-import type { Notice, Source, Store } from './source.js';
+import type { Interest, LiveSource, Notice, ServerStore, Source, Store } from './source.js';
 
 /** Each holds no more than its first window of reads until its turn comes. */
 const STORES_AHEAD = 256;
@@ -31,10 +31,21 @@ export class Databases {
     this.notice = notice;
   }
 
-  /** @internal Whether rows may come from more than one database, and so need a label. */
+  /** Whether several databases, namespaces or switches were asked for. */
   get areSeveral(): boolean {
-    if (this.source.spansDatabases) return true;
     return this.source.hosts.length > 1 || isSeveral(this.scope.databases) || isSeveral(this.scope.namespaces);
+  }
+
+  /** @internal The same databases, for one reading. Files then skip what cannot bear on the interest. */
+  about(interest: Interest): Databases {
+    const { source, scope, notice } = this;
+    return source.kind === 'files' ? new Databases(source.about(interest), scope, notice) : this;
+  }
+
+  /** @internal `action` names what no file can serve, for the error. */
+  servers(action: string): LiveSource {
+    if (this.source.kind === 'live') return this.source;
+    throw new InputError(`${action} needs a server, so it cannot go with ${option('from')}`);
   }
 
   /** @internal Must be asked when a call is made, and not when its turn comes. */
@@ -64,9 +75,14 @@ export class Databases {
     }
   }
 
+  /** @internal The stores that can be had, and why the others cannot. */
+  reach(): Promise<{ stores: Store[]; missed: SwssError[] }> {
+    return (this.#stores ??= this.#resolve());
+  }
+
   /** @internal Every store of the scope, or an error. */
   async stores(): Promise<Store[]> {
-    const { stores, missed } = await (this.#stores ??= this.#resolve());
+    const { stores, missed } = await this.reach();
     if (missed.length > 0) throw missed[0];
     return stores;
   }
@@ -85,15 +101,21 @@ export class Databases {
     );
   }
 
+  /** @internal */
+  async onlyServer(action: string): Promise<ServerStore> {
+    this.servers(action);
+    return (await this.onlyStore(action)) as ServerStore;
+  }
+
   /**
    * @internal Gives what each store holds, store after store. Among several, one that fails does not stop the
    * others, but fails the whole.
    */
   async *fromEach<T>(read: (store: Store) => AsyncIterable<T>): AsyncGenerator<T> {
-    const { stores, missed: unreached } = await (this.#stores ??= this.#resolve());
+    const { stores, missed: unreached } = await this.reach();
     const missed = [...unreached];
     // Servers are asked side by side, so that their round trips overlap. A file would only fill the memory.
-    for (const [store, items] of startedAhead(stores, read, this.source.isSaved ? 0 : STORES_AHEAD)) {
+    for (const [store, items] of startedAhead(stores, read, this.source.kind === 'files' ? 0 : STORES_AHEAD)) {
       try {
         yield* await items;
       } catch (error) {
@@ -103,6 +125,11 @@ export class Databases {
       }
     }
     if (missed.length > 0) throw reworded(missed[0], (text) => `the output is incomplete: ${text}`);
+  }
+
+  /** Closes the connections that no subscriber uses, until they are next needed. */
+  async rest(): Promise<void> {
+    if (this.source.kind === 'live') await this.source.rest();
   }
 
   /** @internal Runs `closer` when closing begins, unless the returned function is called first. */

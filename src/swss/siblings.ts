@@ -1,6 +1,6 @@
-import { SwssError } from '../support/errors.js';
+import { orNothing } from '../support/errors.js';
 import type { Databases } from './databases.js';
-import type { Store } from './source.js';
+import { isServer, type Store } from './source.js';
 
 /** Other databases of the store's switch and namespace. One that the switch lacks is left out. */
 export async function siblingsOf(
@@ -10,7 +10,7 @@ export async function siblingsOf(
 ): Promise<Store[]> {
   const found = await Promise.all(
     names.map((name) =>
-      orNothing(
+      orNothing<Store[]>(
         source.stores({ databases: [name], namespaces: ref.namespace ? [ref.namespace] : undefined }, () => {}),
       ),
     ),
@@ -21,12 +21,7 @@ export async function siblingsOf(
   );
 }
 
-/** What cannot be looked up gives no advice, and no error. */
-export async function orNothing<T>(lookUp: Promise<T>): Promise<T | undefined> {
-  try {
-    return await lookUp;
-  } catch (error) {
-    if (error instanceof SwssError) return undefined;
-    throw error;
-  }
+/** Whether reaching one store proves that the other can be reached. */
+export function sharesServer(a: Store, b: Store): boolean {
+  return !isServer(a) || !isServer(b) || a.instance === b.instance;
 }

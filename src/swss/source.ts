@@ -1,12 +1,15 @@
 // The seam between the tables and wherever rows come from: switches, files, bundles or recordings.
 import type { Change, StreamItem } from '../model/change.js';
 import type { DatabaseRef } from '../model/database-ref.js';
+import type { FieldChoice } from '../model/field-filter.js';
+import type { OidNames } from '../model/names/oid-names.js';
 import type { Row } from '../model/row.js';
 import type { Scope } from '../model/scope.js';
 import { mention } from '../model/secrets.js';
-import type { Selector } from '../model/selector.js';
+import type { Selection, Selector } from '../model/selector.js';
 import { InputError, type SwssError } from '../support/errors.js';
 import { quoted } from '../support/wording.js';
+import type { Knowledge } from './knowledge.js';
 import type { Channels } from './pubsub/channels.js';
 import type { StoreWriter } from './write/store-writer.js';
 
@@ -30,20 +33,32 @@ export interface Store {
   get(redisKey: string): Promise<Row | undefined>;
   /** For each selected table that has any, how many rows wait for their consumer. */
   pending(selector: Selector): Promise<Map<string, number>>;
-  /** Only a live database has these. */
-  readonly writer?: StoreWriter;
-  readonly channels?: Channels;
-  /** Where to look for the names of OIDs, if this holds only some of the rows. */
-  readonly naming?: Store;
-  /** The same for all the databases of one server. */
-  readonly instance?: object;
+  /** `filter` is what the user says was left out when the rows were saved. */
+  knowledge(filter?: FieldChoice): Knowledge;
+  /** A replay's own names, which need no look-up. */
+  readonly names?: OidNames;
 }
 
-export interface RowListener {
-  /** A row has been written or deleted. Getting its fields has a cost. */
-  learn(ref: DatabaseRef, redisKey: string, row: () => Row | undefined): void;
-  /** A database has begun anew. */
-  forget(ref: DatabaseRef): void;
+export interface ServerStore extends Store {
+  readonly writer: StoreWriter;
+  readonly channels: Channels;
+  /** The same for all the databases of one server. */
+  readonly instance: object;
+}
+
+export interface SavedStore extends Store {
+  /** What says which database it is: its own `content`, or else the file's name or the user. */
+  readonly namedBy: 'content' | 'others' | undefined;
+  /** The same rows, as those of another database. */
+  as(ref: DatabaseRef): SavedStore;
+}
+
+/** What a reader is after. A file may skip whatever cannot bear on it. */
+export interface Interest {
+  readonly selection: Selection;
+  readonly names?: boolean;
+  /** Only the requests that failed. */
+  readonly failures?: boolean;
 }
 
 export interface FollowOptions {
@@ -57,8 +72,6 @@ export interface FollowOptions {
   readonly notifications: 'require' | 'enable' | 'optional';
   readonly notice: Notice;
   readonly leftOut: LeftOut;
-  /** A saved source tells this of every row, and has it name the changes that it hands out. */
-  readonly recordedNames?: RowListener & { named(change: Change): Change };
 }
 
 /** What one row may have been at a moment. */
@@ -84,18 +97,6 @@ export interface Feed {
   /** Resolves once no later write can be missed. */
   subscribed(): Promise<void>;
   /**
-   * Live only. Resolves once everything written before the call is waiting for `next`, or the feed has
-   * ended. It waits through resyncs and reconnections.
-   */
-  catchUp?(): Promise<void>;
-  /**
-   * Live only, for when a selector's `matches` has changed its mind. Lists again with no GAP. Rows that now
-   * match come as a resync, and rows that exist but no longer match are forgotten without a DEL.
-   */
-  relist?(): void;
-  /** Live only, and not while `next` is waiting. Undefined if no moment can be vouched for just now. */
-  moment?(storedFields: readonly string[]): Promise<Moment | undefined>;
-  /**
    * Ends the feed after what is pending, and says whether that was everything written until now.
    * A listing or a reconnection gets `patienceMs`. With `cutsListing`, a first listing gets none, and does not count.
    */
@@ -114,31 +115,58 @@ export interface Feed {
   readonly missedSome: boolean;
 }
 
-/** Switches, or files. */
-export interface Source {
+export interface LiveFeed extends Feed {
+  /** Resolves once everything written before the call is waiting for `next`, or the feed has ended. It waits through resyncs and reconnections. */
+  catchUp(): Promise<void>;
+  /** For when a selector's `matches` has changed its mind. Rows that come to match, or cease to, are a resync with no GAP. */
+  relist(): void;
+  /** Not while `next` is waiting. Undefined if no moment can be vouched for just now. */
+  moment(storedFields: readonly string[]): Promise<Moment | undefined>;
+}
+
+interface SourceOf<Kind extends Store> {
   /** The `host` of each switch's rows and markers. One that is not behind SSH, or a file, has none. */
   readonly hosts: readonly (string | undefined)[];
-  /** Whether rows have a past of their own, and so end, rather than coming from a server. */
-  readonly isSaved: boolean;
-  /** Whether rows may come from several databases although the scope does not say so, as in a recording. */
-  readonly spansDatabases?: boolean;
-  /** Reads the files, which makes `spansDatabases` exact. Gives the scope with `all` where they hold several. */
-  survey?(): Promise<Scope>;
   /** The names that a scope may hold. */
   choices(part: keyof Scope): Promise<readonly string[]>;
-  stores(scope: Scope, leftOut: LeftOut): Promise<Store[]>;
+  stores(scope: Scope, leftOut: LeftOut): Promise<Kind[]>;
+  close(): Promise<void>;
+}
+
+export interface LiveSource extends SourceOf<ServerStore> {
+  readonly kind: 'live';
   follow(
     scope: Scope,
     selectorOf: (store: Store) => Selector | Promise<Selector>,
     options: FollowOptions,
-  ): Feed;
+  ): LiveFeed;
   /** Closes the connections that no feed uses, until they are next needed. */
   rest(): Promise<void>;
-  close(): Promise<void>;
 }
+
+/** With no database in the scope, all that the files hold are meant. */
+export interface FileSource extends SourceOf<SavedStore> {
+  readonly kind: 'files';
+  /** The same files. Its stores are exact for the interest, and hold at least a sample of the other rows. */
+  about(interest: Interest): FileSource;
+  /** Follows the rows of its interest. */
+  follow(scope: Scope, options: FollowOptions): Feed;
+  /** An empty store for a database that the files lack, unless that shows nothing about it. */
+  standIn(ref: DatabaseRef): Promise<Store | undefined>;
+  /** Whether they hold a recording, or tuples with times. */
+  hasTimes(): Promise<boolean>;
+  /** Where else the files have rows, if only a part of them was read. */
+  readonly otherPart: string | undefined;
+}
+
+export type Source = LiveSource | FileSource;
 
 export function wrongType(redisKey: string, type: string, ref: DatabaseRef): InputError {
   return new InputError(
     `${quoted(mention(redisKey, ref.separator))} in ${ref.db} is a Redis ${type}, not a row`,
   );
+}
+
+export function isServer(store: Store): store is ServerStore {
+  return 'writer' in store;
 }

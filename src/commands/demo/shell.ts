@@ -1,25 +1,40 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdir, writeFile } from 'node:fs/promises';
-import { delimiter, dirname, join } from 'node:path';
+import { basename, delimiter, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Invocation } from '../../invocation/invocation.js';
 import { onAbort } from '../../support/async.js';
 import { InputError, messageOf } from '../../support/errors.js';
 import { shellWord } from '../../support/wording.js';
 
-/** Runs the user's shell until it ends, with a `swssctl` on PATH that points at `socket`. */
+const PROMPT = '(demo) $ ';
+
+/** Start-up files could point `swssctl` at a real switch, and would replace the prompt, so none is read. */
+const PLAIN_START: Record<string, string[] | undefined> = {
+  bash: ['--norc'],
+  zsh: ['-f'],
+  fish: ['--no-config', '-C', `function fish_prompt; echo -n '${PROMPT}'; end`],
+};
+
+/** Runs the user's shell until it ends, with a `swssctl` on PATH that reaches only `socket`. */
 export async function runShell({ env, executable, interrupt }: Invocation, socket: string): Promise<void> {
-  const url = `unix://${pathToFileURL(socket).pathname}`;
   // Beside the socket, so that it goes with the server.
   const folder = join(dirname(socket), 'bin');
   await mkdir(folder);
-  // It sets the address itself, in case the shell's start-up files point SWSSCTL_URL at a real switch.
-  const script = `#!/bin/sh\nSWSSCTL_URL=${shellWord(url)} REDISCLI_AUTH= exec ${shellWord(executable)} "$@"\n`;
-  await writeFile(join(folder, 'swssctl'), script, { mode: 0o755 });
-  const shell = spawn(env.SHELL || '/bin/sh', {
+  await writeFile(join(folder, 'swssctl'), `#!/bin/sh\nexec ${shellWord(executable)} "$@"\n`, { mode: 0o755 });
+  const program = env.SHELL || '/bin/sh';
+  const own = {
+    SWSSCTL_DEMO: socket,
+    SWSSCTL_URL: `unix://${pathToFileURL(socket).pathname}`,
+    PS1: PROMPT,
+    PROMPT_COMMAND: undefined,
+    ENV: undefined,
+    BASH_ENV: undefined,
+  };
+  const shell = spawn(program, PLAIN_START[basename(program)] ?? [], {
     stdio: 'inherit',
-    env: { ...env, PATH: folder + delimiter + env.PATH, SWSSCTL_URL: url },
+    env: { ...env, ...own, PATH: folder + delimiter + env.PATH },
   });
   onAbort(interrupt, () => shell.kill('SIGHUP'));
   await once(shell, 'exit').catch((error) => {

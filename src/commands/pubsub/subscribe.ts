@@ -5,6 +5,7 @@ import { after } from '../../invocation/invocation.js';
 import { openServers } from '../../invocation/opening.js';
 import { chooseFormat, maskerFor, STREAM_FORMATS, styleOf } from '../../invocation/printing.js';
 import type { CallOf, Verb } from '../../invocation/verb.js';
+import { isForPeople } from '../../output/format.js';
 import { messageLines } from '../../output/pubsub.js';
 import { onAbort } from '../../support/async.js';
 import { inChunks } from '../../support/collections.js';
@@ -61,7 +62,10 @@ async function subscribe(call: CallOf<typeof command>): Promise<number> {
   for (let received; remaining > 0 && !stdout.failure && (received = await feed.next()); ) {
     const wanted = received.slice(0, remaining);
     remaining -= wanted.length;
-    for (const chunk of inChunks(wanted, 2000)) await stdout.write(chunk.map(lineOf).join(''));
+    for (const chunk of inChunks(wanted, 2000)) {
+      const names = (flags.names ?? isForPeople(format)) ? await pubsub.namesIn(chunk) : [];
+      await stdout.write(chunk.map((message, i) => lineOf(message, names[i])).join(''));
+    }
   }
   return flags.count !== undefined && remaining > 0 && !stdout.failure ? Exit.timeout : Exit.done;
 }

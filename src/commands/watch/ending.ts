@@ -24,6 +24,8 @@ export class Ending {
   #commandStatus: number | undefined;
   #quiet: NodeJS.Timeout | undefined;
   #finished: Promise<boolean> | undefined;
+  /** Why the watch did not wait for more. */
+  #unseen: string | undefined;
   #timedOut = false;
   #sawChange = false;
 
@@ -61,9 +63,13 @@ export class Ending {
     if (this.#finished) return;
     this.#commandStatus = status;
     const settleMs = this.#call.flags.debounce ?? SETTLE_MS;
-    const finish = (): void => this.#finish(DURING_PATIENCE_MS);
-    this.#quiet = after(this.#call, settleMs, finish);
-    after(this.#call, Math.min(settleMs * MAX_PERIODS, LONGEST_TIMER_MS), finish);
+    const finishAfter = (ms: number, why: string): NodeJS.Timeout =>
+      after(this.#call, Math.min(ms, LONGEST_TIMER_MS), () => {
+        this.#unseen ??= `stopped ${why.replace('%', `${ms / 1000} s`)}, so later effects are not shown; --debounce sets a longer wait`;
+        this.#finish(DURING_PATIENCE_MS);
+      });
+    this.#quiet = finishAfter(settleMs, 'after % without a change');
+    finishAfter(settleMs * MAX_PERIODS, '% after the command, amid changes');
   }
 
   #finish(patienceMs: number): void {
@@ -97,6 +103,7 @@ export class Ending {
         `the command ended with status ${status}, but the server was lost, so changes may be missing`,
       );
     if (status !== undefined && !this.#sawChange) notices.aside('nothing changed');
+    if (this.#unseen) notices.note(this.#unseen);
     if (status) return status;
     if (missed) return missed instanceof InputError ? Exit.usage : Exit.server;
     if (feed.missedSome) return Exit.server;

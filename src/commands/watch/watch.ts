@@ -7,26 +7,36 @@ import {
   ignoreFieldOption,
   keysArgument,
   matchOption,
+  mentionsOption,
   selectionFrom,
   tablesArgument,
   whereOption,
 } from '../../invocation/flags.js';
-import { hintIfEmpty } from '../../invocation/misses.js';
+import { censusOf, hintIfEmpty } from '../../invocation/misses.js';
 import { openDatabases } from '../../invocation/opening.js';
-import { chooseFormat, openPrinter, STREAM_FORMATS } from '../../invocation/printing.js';
+import {
+  chooseFormat,
+  LISTING_FORMATS,
+  openPrinter,
+  printSummary,
+  STREAM_FORMATS,
+} from '../../invocation/printing.js';
 import type { CallOf, Verb } from '../../invocation/verb.js';
-import { isMarker, type Stage, through } from '../../model/change.js';
-import { isForPeople } from '../../output/format.js';
+import { isMarker, type Stage, type Stream } from '../../model/change.js';
+import { type FormatName, isForPeople } from '../../output/format.js';
 import { debounce } from '../../stages/debounce.js';
+import { failed } from '../../stages/failed.js';
 import { filterFields } from '../../stages/filter-fields.js';
 import { limit } from '../../stages/limit.js';
+import { mentions } from '../../stages/mentions.js';
 import { orderFirstListing } from '../../stages/order.js';
-import { tap } from '../../stages/tap.js';
+import { counting, tap } from '../../stages/tap.js';
 import { where } from '../../stages/where.js';
 import { inBackground } from '../../support/async.js';
 import { InputError } from '../../support/errors.js';
 import { counted } from '../../support/wording.js';
 import { SubscriberStateTable } from '../../swss/tables/subscriber-state-table.js';
+import { summarize } from '../../swss/tables/summary.js';
 import { Ending } from './ending.js';
 
 const command = () =>
@@ -41,6 +51,14 @@ const command = () =>
     .addOption(matchOption())
     .addOption(excludeOption())
     .addOption(whereOption())
+    .addOption(mentionsOption())
+    .option('--failed', 'only the requests of a recording that failed')
+    .addOption(
+      new Option(
+        '--summary',
+        'no tuples; at the end, a line for each row that changed, the busiest first',
+      ).conflicts('markers'),
+    )
     .option('--no-initial', 'skip the rows that exist at the start')
     .option('--count <N>', 'exit after N tuples', asCount)
     .option(
@@ -75,6 +93,7 @@ export const watchVerb: Verb = {
     ["swssctl -d config,appl,state watch '*' Ethernet0", 'Follow one port through three databases'],
     ["swssctl watch --during 'swssctl set VLAN Vlan30 vlanid=30'", 'See what one command changes'],
     ['swssctl watch --no-initial --debounce 5s', 'See only the net effect of a config reload'],
+    ['swssctl -d all watch --timeout 10s --summary', 'See what is churning'],
   ],
   run: watch,
 };
@@ -92,51 +111,92 @@ function whenReady(switches: number, listener: () => void): Stage {
   });
 }
 
+/** Prints the tuples as they come. */
+async function printAll(
+  call: Call,
+  format: FormatName,
+  stream: Stream,
+  labelled: boolean,
+  afterBatch: () => void,
+): Promise<void> {
+  const { args, flags } = call;
+  const isNamed = [...args, ...(flags.match ?? [])].some((word) => word.includes('IDTO'));
+  const printer = await openPrinter(call, format, {
+    labelled,
+    skippedTables: flags.raw || isNamed ? [] : ['VIDTORID', 'RIDTOVID'],
+  });
+  for await (const items of stream) {
+    await printer.add(flags.markers ? items : items.filter((item) => !isMarker(item)));
+    afterBatch();
+  }
+  await printer.end();
+}
+
 async function watch(call: Call): Promise<number> {
   const { args, flags, notices } = call;
   const { raw, unchanged, enableNotifications } = flags;
   if (flags.during?.trim() === '') throw new InputError('--during needs a command');
-  const format = chooseFormat(call, STREAM_FORMATS);
-  const databases = await openDatabases(call, { follows: true });
-  if (flags.during !== undefined && databases.source.isSaved)
+  if (flags.during !== undefined && flags.from)
     throw new InputError('--during needs a live switch, so it cannot go with --from');
-  const printer = await openPrinter(call, format, { labelled: databases.areSeveral });
-  const initial = flags.initial && flags.during === undefined;
-  const table = new SubscriberStateTable(databases, selectionFrom(args, flags), {
-    initial,
-    unchanged,
-    raw,
-    enableNotifications,
-    names: flags.names ?? isForPeople(format),
-  });
-  const ending = new Ending(call, table);
-
+  const format = chooseFormat(call, flags.summary ? LISTING_FORMATS : STREAM_FORMATS);
+  const databases = await openDatabases(call);
+  const census = censusOf(flags);
   let hinted: Promise<void> | undefined;
-  const stream = through(table.changes(), [
+  const explain = (): Promise<void> => {
+    if (census.complaint) notices.note(census.complaint);
+    return (hinted = inBackground(hintIfEmpty(call, table)));
+  };
+  let printed = 0;
+  const stages = [
+    flags.failed && failed(),
+    counting(census),
     where(...(flags.where ?? [])),
+    mentions(...(flags.mentions ?? [])),
     filterFields({ fields: flags.field, ignoreFields: flags.ignoreField, raw, unchanged }),
     whenReady(databases.source.hosts.length, () => {
-      if (!databases.source.isSaved) hinted = inBackground(hintIfEmpty(call, table));
+      if (!flags.from) void explain();
       ending.onReady();
     }),
     flags.during !== undefined && tap((items) => items.every(isMarker) || ending.onChange()),
     format === 'pretty' && orderFirstListing(),
     !!flags.debounce && debounce(flags.debounce, { raw, unchanged }),
     flags.count !== undefined && limit(flags.count),
-  ]);
-  let printed = 0;
+    tap((items) => (printed += items.filter((item) => !isMarker(item)).length)),
+  ].filter((stage): stage is Stage => !!stage);
+  const table: SubscriberStateTable = new SubscriberStateTable(databases, selectionFrom(args, flags), {
+    initial: flags.initial && flags.during === undefined && !flags.summary,
+    unchanged,
+    raw,
+    enableNotifications,
+    names: flags.names ?? isForPeople(format),
+    stages,
+  });
+  const ending: Ending = new Ending(call, table);
+
   let announces = flags.during === undefined && flags.timeout !== 0;
-  for await (const items of stream) {
-    const changes = items.filter((item) => !isMarker(item));
-    printed += changes.length;
-    await printer.add(flags.markers ? items : changes);
-    if (!hinted || !announces || printed === flags.count) continue;
+  const announce = (): void => {
+    if (!hinted || !announces || printed === flags.count) return;
     announces = false;
     const rows =
-      counted(table.feed.rowCount ?? 0, 'row') + ((flags.where ?? flags.field) ? ' before filtering' : '');
-    notices.aside(`${rows}; watching for changes (Ctrl-C stops)`);
-  }
-  if (!call.signal.aborted && printed !== flags.count)
-    await (databases.source.isSaved ? hintIfEmpty(call, table) : hinted);
+      counted(table.feed.rowCount ?? 0, 'row') +
+      ((flags.where ?? flags.field ?? flags.mentions) ? ' before filtering' : '');
+    notices.aside(
+      `${rows}; ${flags.summary ? 'counting changes (Ctrl-C ends it)' : 'watching for changes (Ctrl-C stops)'}`,
+    );
+  };
+  if (flags.summary) {
+    const summary = await summarize(tap(announce)(table.changes()));
+    if (summary.length === 0) notices.aside(flags.failed ? 'nothing failed' : 'nothing changed');
+    await printSummary(call, format, summary);
+  } else
+    await printAll(
+      call,
+      format,
+      table.changes(),
+      databases.areSeveral || (!!flags.from && !flags.db),
+      announce,
+    );
+  // A search for failures that finds none has its answer.
+  if (!call.signal.aborted && printed !== flags.count && !flags.failed) await (flags.from ? explain() : hinted);
   return ending.status(printed);
 }

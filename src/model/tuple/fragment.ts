@@ -5,14 +5,11 @@ const OPENING = '{"incomplete":"';
 /** A reader looks this far back from the end. */
 export const MAX_FRAGMENT_BYTES = 4096;
 
-export function fragment(cause: string): string {
-  return OPENING + cause.replaceAll('"', "'").replace(/[^ !#-[\]-~]/g, '?');
-}
+/** It has no words, which a script could take for data. */
+export const FRAGMENT = `${OPENING}...`;
 
-/** The cause, if the text ends in a fragment. */
-export function fragmentCause(text: string): string | undefined {
+export function endsInFragment(text: string): boolean {
   const tail = text.slice(-MAX_FRAGMENT_BYTES).trimEnd();
   const at = tail.lastIndexOf(OPENING);
-  const cause = tail.slice(at + OPENING.length);
-  return at < 0 || /["\n]/.test(cause) ? undefined : cause;
+  return at >= 0 && !/["\n]/.test(tail.slice(at + OPENING.length));
 }

@@ -12,8 +12,13 @@ function refJson({ host, namespace, db }: DatabaseRef): string {
   return `${member('host', host)}${member('namespace', namespace)}"db":${textJson(db)}`;
 }
 
-function markerLine({ marker, host }: Marker): string {
-  return `{${host ? `"host":${textJson(host)},` : ''}"op":"${marker}"}\n`;
+function timeMember({ time, recordedTime }: StreamItem): string {
+  return time === undefined ? '' : `"time":${recordedTime ? `"${recordedTime}"` : timeJson(time)},`;
+}
+
+function markerLine(item: Marker): string {
+  const { marker, host } = item;
+  return `{${timeMember(item)}${host ? `"host":${textJson(host)},` : ''}"op":"${marker}"}\n`;
 }
 
 /** Gives the line of each item. Neighbours mostly share their table, so its text is kept ready. */
@@ -29,13 +34,15 @@ export function tupleLines(raw: boolean): (item: StreamItem) => string {
       ({ ref, table } = item);
       opening = [refJson(ref), ',"table":', textJson(table), ',"key":'].join('');
     }
-    const { key, row, prev, time, recordedTime, cause } = item;
-    let line = time === undefined ? '{' : `{"time":${recordedTime ? `"${recordedTime}"` : timeJson(time)},`;
+    const { key, row, prev, cause } = item;
+    let line = `{${timeMember(item)}`;
     line += opening + textJson(key) + (row ? ',"op":"SET"' : ',"op":"DEL"');
     if (item.type) line += `,"type":"${item.type}"`;
     line += row ? `,"fields":${rowJson(row)}` : ',"fields":{}';
     if (prev) line += `,"prev":${rowJson(prev)}`;
     if (item.partial) line += ',"partial":true';
+    if (item.partial && item.crossing === 'left') line += ',"left":true';
+    if (item.request) line += `,"request":"${item.request}"`;
     if (item.names) line += `,"names":${fieldsJson([...item.names].flat())}`;
     if (item.error) line += `,"error":${textJson(item.error)}`;
     return line + (cause ? `,"cause":"${cause}"}\n` : '}\n');

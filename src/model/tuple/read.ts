@@ -7,8 +7,9 @@ import { quoted } from '../../support/wording.js';
 import type { Change, Marker } from '../change.js';
 import { type EncodedFields, encodeField } from '../fields.js';
 import { joinKey, splitKey } from '../key.js';
-import { packRow, type PackedRow, toMap } from '../row.js';
+import { type PackedRow, packRow, toMap } from '../row.js';
 import { hasSecretKeys } from '../secrets.js';
+import { fromFields, type Tuple } from './tuple.js';
 
 /** Where a file says that its rows belong. */
 export interface Origin {
@@ -98,7 +99,8 @@ export function readTuple(tuple: Json, line: number): SavedChange | Marker {
     throw new LineError(line, 'expected a tuple: an object with table, key, op and fields');
   const op = tuple.get('op');
   const host = optionalText(tuple, 'host');
-  if (op === 'SYNCED' || op === 'GAP') return { marker: op, host };
+  const { time, recordedTime } = readTime(tuple);
+  if (op === 'SYNCED' || op === 'GAP') return { marker: op, host, time, recordedTime };
   if (op !== 'SET' && op !== 'DEL') throw new LineError(tuple.line, 'a tuple needs "op": "SET" or "DEL"');
   const table = optionalText(tuple, 'table');
   const key = optionalText(tuple, 'key');
@@ -121,7 +123,7 @@ export function readTuple(tuple: Json, line: number): SavedChange | Marker {
   // A row that was meant to merge must never replace.
   if (typeof (partial ?? false) !== 'boolean')
     throw new LineError(tuple.line, '"partial" must be true or false');
-  const { time, recordedTime } = readTime(tuple);
+  const request = tuple.get('request');
   const db = optionalText(tuple, 'db');
   // Format 1 knew EVENT_DB only by its number, and split its keys at ':'.
   const name = db === '19' ? splitKey(joinKey(table, key, ':'), '|') : undefined;
@@ -140,6 +142,37 @@ export function readTuple(tuple: Json, line: number): SavedChange | Marker {
     type: type === 'string' ? type : undefined,
     partial: partial === true || undefined,
     error: optionalText(tuple, 'error'),
+    request: request === 'read' || request === 'view' ? request : undefined,
+    crossing: tuple.get('left') === true ? 'left' : undefined,
     line: tuple.line,
+  };
+}
+
+/** A tuple that a program hands over. `line` is its place among the others. */
+export function savedChangeOf(tuple: Tuple, line: number): SavedChange {
+  const { db, namespace, host, table, key, op, type, partial, error, cause, recordedTime } = { ...tuple };
+  if (typeof table !== 'string' || typeof key !== 'string' || (op !== 'SET' && op !== 'DEL'))
+    throw new LineError(line, 'a tuple needs a table, a key, and the op SET or DEL');
+  if (type && op === 'SET' && Object.keys({ ...tuple.fields }).join() !== 'value')
+    throw new LineError(line, "a tuple of the type 'string' needs one field, value");
+  const [given, prev] = [
+    op === 'SET' && atLine(line, () => fromFields(tuple.fields)),
+    tuple.prev && fromFields(tuple.prev),
+  ].map((fields) => fields || undefined);
+  const rows = { row: given && packRow(given.fields), prev: prev?.fields, remove: given?.remove };
+  return {
+    db,
+    namespace,
+    host,
+    table,
+    key,
+    ...rows,
+    type,
+    partial,
+    error,
+    cause,
+    time: undefined,
+    recordedTime,
+    line,
   };
 }

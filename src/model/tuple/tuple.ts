@@ -37,6 +37,10 @@ export interface Tuple {
   readonly names?: Readonly<Record<string, string>>;
   /** From a recording: the request failed with this status, and the row did not change. */
   readonly error?: string;
+  /** What failed, if it was no write. */
+  readonly request?: 'read' | 'view';
+  /** The row no longer meets the conditions of `where`, which its `partial` fields may not show. */
+  readonly left?: true;
   readonly cause?: Cause;
 }
 
@@ -58,7 +62,7 @@ export function toFields(row: Row, raw: boolean): Fields {
   return fields;
 }
 
-export function toTuple(change: Change, raw: boolean): Tuple {
+export function toTuple(change: Change, raw = false): Tuple {
   const { ref, table, key, row, prev } = change;
   const tuple: { -readonly [Member in keyof Tuple]: Tuple[Member] } = {
     db: ref.db,
@@ -77,6 +81,8 @@ export function toTuple(change: Change, raw: boolean): Tuple {
   if (change.partial) tuple.partial = true;
   if (change.names) tuple.names = Object.fromEntries(change.names);
   if (change.error) tuple.error = change.error;
+  if (change.request) tuple.request = change.request;
+  if (change.partial && change.crossing === 'left') tuple.left = true;
   return tuple;
 }
 
@@ -84,12 +90,13 @@ export async function* tuplesOf(stream: Stream, raw: boolean): AsyncGenerator<Tu
   for await (const items of stream) for (const item of items) if (!isMarker(item)) yield toTuple(item, raw);
 }
 
-export function fromFields(input: FieldsInput): EncodedFields {
-  if (typeof input !== 'object' || input === null || Symbol.iterator in input) {
+/** A `Map` keeps the order of names such as "10", which an object would not. */
+export function fromFields(input: FieldsInput | ReadonlyMap<string, FieldInput>): EncodedFields {
+  if (typeof input !== 'object' || input === null || (Symbol.iterator in input && !(input instanceof Map)))
     throw new InputError('fields must be a plain object of names and values');
-  }
   const encoded: EncodedFields = { fields: [], remove: undefined };
-  for (const name of Object.keys(input)) encodeField(encoded, name, toStorable(name, input[name]));
+  const entries: Iterable<[string, unknown]> = input instanceof Map ? input : Object.entries(input);
+  for (const [name, value] of entries) encodeField(encoded, name, toStorable(name, value));
   return encoded;
 }
 

@@ -66,9 +66,9 @@ function drawGroup(group: Group, options: FormatOptions, page: Page): Iterable<s
   return wide ? drawWide(wide, page) : drawTall(group, tallRows(group, rows, options), page);
 }
 
-export function tableFormat(options: FormatOptions): Format {
-  const { style } = options;
-  return collecting(function* (tables) {
+export function tableFormat(given: FormatOptions): Format {
+  const { style } = given;
+  return collecting(given, function* (tables, options) {
     let cells = 0;
     for (const table of tables)
       for (const { row, prev } of table) cells += 1 + ((row ?? prev)?.length ?? 0) / 2;

@@ -6,6 +6,7 @@ import { sortNaturally } from '../../support/natural-order.js';
 import { fieldChanges, increase } from '../field-changes.js';
 import { orderedBy, perFieldOrder } from '../field-order.js';
 import type { FormatOptions } from '../format.js';
+import { namesBefore } from '../oid-names.js';
 import { Column } from './column.js';
 import { rowNumbers } from './grid.js';
 import { cell, type Group } from './group.js';
@@ -67,7 +68,7 @@ export function tallChanges(group: Group, { raw, fields }: FormatOptions): TallL
     op.put(start, change.row ? 'SET' : 'DEL');
     for (const [i, difference] of differences.entries()) {
       field.put(start + i, group.fieldTitle(difference.name, change.names));
-      before.put(start + i, shown(difference.before));
+      before.put(start + i, cell(String(difference.before ?? ''), namesBefore(change)));
       after.put(start + i, shown(difference.after) + increase(change, difference));
     }
     return differences.length;

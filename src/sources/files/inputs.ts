@@ -1,40 +1,150 @@
-// Whatever `load` and `diff` are given, as rows with the place that they name.
 import type { Scope } from '../../model/scope.js';
-import type { Origin } from '../../model/tuple/read.js';
-import { InputError } from '../../support/errors.js';
-import type { InputOptions } from '../options.js';
-import { chooseDumps, openPath, readDump } from './bytes/bundle.js';
-import { dumpNamed } from './bytes/file-names.js';
+import { obtain } from '../../support/collections.js';
+import type { Interest, LeftOut } from '../../swss/source.js';
+import { type Bundle, readDump } from './bytes/bundle.js';
+import type { InputFile } from './bytes/file.js';
+import { type Contents, type FileOptions, readContents, readingOf, type TupleFile } from './contents.js';
+import type { FileStore } from './file-store.js';
 import type { Input } from './json/input.js';
-import { noteSkipped, type Reading, readWhole } from './json/read-input.js';
+import { fallbackOf, originOf } from './origin.js';
+import type { Timeline } from './recording/operation.js';
+import { Search } from './recording/search.js';
+import { intoSeries, merged, readSeries, searchSeries, type SeriesOptions } from './recording/timeline.js';
+import { TimeWindow } from './recording/window.js';
+import { Replay } from './replay.js';
 
-export interface InputsOptions extends InputOptions, Pick<Reading, 'notice' | 'repeats' | 'db'> {
-  /** Hears of a dump that is broken, when several were asked for. Without it, that is an error. */
-  readonly onBroken?: (error: InputError, origin: Origin) => void;
+export interface SavedSourceOptions extends FileOptions {
+  /** Hears the size of each part of a file that has been read, and undefined before rows are handed out. */
+  readonly onProgress?: (bytes: number | undefined) => void;
 }
 
-/** The scope picks from a bundle or a recording. Any other file comes whole. */
-export async function readInputs(path: string, scope: Scope, options: InputsOptions): Promise<Input[]> {
-  const found = await openPath(path, options);
-  if (found.kind === 'bundle' && found.dumps.length > 0) {
-    const { files, missing } = chooseDumps(found, scope);
-    if (missing.length > 0) throw missing[0];
-    const inputs: Input[] = [];
-    for (const file of files) {
-      try {
-        inputs.push(Object.assign(await readDump(file, options), { format: 'bundle' }));
-      } catch (error) {
-        if (!(error instanceof InputError) || !options.onBroken || files.length === 1) throw error;
-        options.onBroken(error, dumpNamed(file.path) ?? {});
-      }
-    }
-    return inputs;
+/** A replay that has been run to its end, and the parts of the input that were broken. */
+export interface Replayed {
+  readonly replay: Replay;
+  readonly broken: readonly Parameters<LeftOut>[];
+}
+
+async function* withFallback(file: TupleFile): Timeline {
+  const { input } = file;
+  const { db, namespace } = input.fallback;
+  for await (const batch of file.read())
+    yield db === undefined && namespace === undefined
+      ? batch
+      : batch.map((tuple) =>
+          'table' in tuple && tuple.db === undefined ? { ...tuple, ...originOf(tuple, input) } : tuple,
+        );
+}
+
+/** Some files, bundles and recordings, and whatever has been read of them. Each is read when it is first needed. */
+export class Inputs {
+  readonly name: string;
+  /** It also says which database a file belongs to, if the file does not. */
+  readonly scope: Scope;
+  readonly options: SavedSourceOptions;
+  readonly window: TimeWindow;
+  readonly #paths: readonly string[];
+  readonly #closing = new AbortController();
+  readonly #dumps = new Map<InputFile, Promise<FileStore>>();
+  #contents: Promise<Contents> | undefined;
+  #whole: Promise<Replayed> | undefined;
+  #hasSearched = false;
+
+  constructor(paths: readonly string[], scope: Scope, options: SavedSourceOptions) {
+    const { signal, onProgress } = options;
+    this.#paths = paths;
+    this.name = paths.length > 1 ? 'the input' : paths[0] === '-' ? 'standard input' : paths[0];
+    this.scope = scope;
+    this.window = new TimeWindow(options);
+    this.options = {
+      ...options,
+      signal: AbortSignal.any([this.#closing.signal, signal ?? []].flat()),
+      onBytes: onProgress,
+    };
   }
-  if (found.kind === 'json') {
-    const input = await readWhole(found, options);
-    noteSkipped(input, options.notice);
-    return [input];
+
+  contents(): Promise<Contents> {
+    return (this.#contents ??= readContents(this.#paths, this.scope, this.options));
   }
-  const { recordedInput } = await import('./recording/recorded-input.js');
-  return [await recordedInput(found, scope, options)];
+
+  /** A bundle's rows are those of its dumps, unless a moment of its recordings is asked for. */
+  isDumped({ dumps, recordings }: Bundle): boolean {
+    return dumps.length > 0 && (this.window.isOpen || recordings.length === 0);
+  }
+
+  searchFor(interest: Interest): Search {
+    return new Search(interest, this.scope, this.options.separator);
+  }
+
+  /** What has an order in time, with the recordings of `bundles`. With an interest, lines that cannot bear on it are skipped. */
+  timeline(
+    { tuples, recordings, open }: Contents,
+    bundles: readonly Bundle[],
+    leftOut: LeftOut,
+    interest?: Interest,
+  ): Timeline | undefined {
+    const read = (files: readonly InputFile[], more: Partial<SeriesOptions>): Timeline => {
+      const options = { notice: this.options.notice, failures: interest?.failures, ...more };
+      return interest ? searchSeries(files, this.searchFor(interest), options) : readSeries(files, options);
+    };
+    const timelines = [
+      ...tuples.map(withFallback),
+      ...intoSeries(recordings).map((files) => read(files, { open })),
+      ...bundles.flatMap((bundle) => intoSeries(bundle.recordings).map((files) => read(files, { leftOut }))),
+    ];
+    return timelines.length > 0 ? merged(timelines) : undefined;
+  }
+
+  /** A new replay that holds the rows of the documents. */
+  rewind({ documents }: Contents, names: boolean): Replay {
+    const replay = new Replay({ window: this.window, separator: this.options.separator, names });
+    for (const input of documents) replay.begin(input);
+    return replay;
+  }
+
+  async #replay(interest?: Interest): Promise<Replayed> {
+    const contents = await this.contents();
+    const broken: Parameters<LeftOut>[] = [];
+    const recorded = contents.bundles.filter((bundle) => !this.isDumped(bundle));
+    const timeline = this.timeline(contents, recorded, (...failure) => broken.push(failure), interest);
+    const replay = this.rewind(contents, timeline !== undefined);
+    if (timeline) await replay.run(timeline);
+    replay.end();
+    // A diff reads nothing twice, and needs the memory.
+    if (this.options.overrules)
+      for (const input of contents.documents) for (const { rows } of input.sections) rows.length = 0;
+    return { replay, broken };
+  }
+
+  /** Only the first reader gets a search of its own. A program that asks again is better served by all the rows. */
+  async replayed(interest?: Interest): Promise<Replayed> {
+    const { recordings, bundles, hasPipe } = await this.contents();
+    const hasRecordings = recordings.length > 0 || bundles.some((bundle) => !this.isDumped(bundle));
+    if (!interest || !hasRecordings || hasPipe || this.#whole || this.#hasSearched)
+      return (this.#whole ??= this.#replay());
+    this.#hasSearched = true;
+    return this.#replay(interest);
+  }
+
+  async readDump(file: InputFile): Promise<Input> {
+    const input = await readDump(file, readingOf(this.options));
+    input.fallback = fallbackOf(input, {}, false);
+    return input;
+  }
+
+  dumpedStore(file: InputFile): Promise<FileStore> {
+    return obtain(this.#dumps, file, async () => {
+      const input = await this.readDump(file);
+      const [store] = new Replay({
+        window: this.window,
+        separator: this.options.separator,
+        names: false,
+      }).begin(input);
+      for (const { rows } of input.sections) rows.length = 0;
+      return store;
+    });
+  }
+
+  close(): void {
+    this.#closing.abort();
+  }
 }

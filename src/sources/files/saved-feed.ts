@@ -1,35 +1,36 @@
-import { type Change, redisKeyOf, type Stream, type StreamItem } from '../../model/change.js';
-import type { DatabaseRef } from '../../model/database-ref.js';
+import type { Change, Marker, Stream, StreamItem } from '../../model/change.js';
 import type { Scope } from '../../model/scope.js';
-import type { Selector } from '../../model/selector.js';
 import { ConditionVariable } from '../../support/condition-variable.js';
-import { HeldStore } from '../../swss/held-store.js';
-import type { Feed, FollowOptions, Store } from '../../swss/source.js';
-import { inScope } from './origins.js';
-import type { Entry, Timeline } from './recording/operation.js';
-import type { Replay } from './recording/replay.js';
-
-const SYNCED: StreamItem = { marker: 'SYNCED', host: undefined };
-const GAP: StreamItem = { marker: 'GAP', host: undefined };
+import type { Feed, FollowOptions, Interest, Store } from '../../swss/source.js';
+import { ChosenRows } from './chosen-rows.js';
+import type { FileStore } from './file-store.js';
+import { inScope } from './origin.js';
+import type { Restart, Timeline } from './recording/operation.js';
+import type { Timed } from './recording/stamp.js';
+import type { TimeWindow } from './recording/window.js';
+import type { Audience, Replay } from './replay.js';
 
 export interface Playback {
   /** The rows that exist before the timeline. */
-  readonly stores: readonly Store[];
+  readonly stores: readonly FileStore[];
   readonly replay: Replay;
   readonly timeline: Timeline | undefined;
-  /** Throws if the input turned out not to hold what was asked for. */
-  end(): void;
+  /** Gives the stores as they have ended. Throws if the input turned out not to hold what was asked for. */
+  end(): readonly FileStore[];
 }
 
 export interface SavedFeedOptions extends FollowOptions {
   readonly scope: Scope;
-  readonly selectorOf: (store: Store) => Selector;
+  readonly interest: Interest;
+  readonly window: TimeWindow;
+  /** Whether a recording can have selected rows in a database. */
+  readonly concerns: (db: string) => boolean;
   /** Called before items are handed out. */
   readonly onItems: () => void;
 }
 
 /** The rows of files, then each operation of their recordings, to the end of the input. */
-export class SavedFeed implements Feed {
+export class SavedFeed implements Feed, Audience {
   readonly started = true;
   readonly abandoned = false;
   readonly missedSome = false;
@@ -39,8 +40,11 @@ export class SavedFeed implements Feed {
   readonly #open: () => Promise<Playback>;
   readonly #batches: AsyncIterator<readonly StreamItem[]>;
   readonly #wakeup = new ConditionVariable();
-  readonly #selectors = new Map<DatabaseRef, Selector | undefined>();
+  readonly #chosen = new Map<FileStore, ChosenRows | undefined>();
+  readonly #items: StreamItem[] = [];
   #playback: Promise<Playback> | undefined;
+  /** The time of the first entry. */
+  #start: Timed | undefined;
   #isSynced = false;
   #hasSelected = false;
   #isClosed = false;
@@ -52,74 +56,103 @@ export class SavedFeed implements Feed {
   }
 
   async *#play(): Stream {
-    const { initial, selectorOf, recordedNames, scope } = this.#options;
     const playback = await (this.#playback ??= this.#open());
     const { stores, replay, timeline } = playback;
     this.stores = stores;
-    replay.listener = recordedNames;
+    replay.audience = this;
     for (const store of stores) {
-      if (recordedNames && store instanceof HeldStore)
-        for (const redisKey of store.rows.keys())
-          recordedNames.learn(store.ref, redisKey, () => store.rowAt(redisKey));
-    }
-    let rows = 0;
-    for (const store of stores) {
-      for await (const changes of store.list(selectorOf(store))) {
+      const selector = this.#chosenIn(store)?.selector;
+      for await (const changes of selector ? store.list(selector) : []) {
         const time = Date.now();
-        rows += changes.length;
-        if (initial) yield changes.map((change): Change => this.#named({ ...change, time, cause: 'initial' }));
+        for (const change of changes) this.#add(store, { ...change, time, cause: 'initial' });
+        yield this.#items.splice(0);
       }
     }
-    if (!timeline) this.rowCount = rows;
     for await (const entries of timeline ?? []) {
-      const items: StreamItem[] = [];
-      for (const entry of entries) this.#add(items, entry, replay);
-      yield items;
+      try {
+        for (const entry of entries) {
+          if (entry.time !== undefined) this.#start ??= entry;
+          if ('restarted' in entry) yield* this.#restart(entry, replay);
+          else if ('marker' in entry) this.#passOn(entry);
+          else replay.play(entry);
+          this.#review(entry);
+        }
+      } finally {
+        if (!this.#isClosed) yield this.#items.splice(0);
+      }
     }
-    playback.end();
-    if (timeline && rows === 0 && !this.#hasSelected) {
-      this.stores = replay.stores.filter(({ ref, isUsed }) => isUsed && inScope(ref, scope));
-      this.rowCount = 0;
-    }
-    if (!this.#isSynced) yield [SYNCED];
+    this.stores = playback.end();
+    if (!this.#hasSelected) this.rowCount = 0;
+    this.#sync();
+    yield this.#items;
   }
 
-  #add(items: StreamItem[], entry: Entry, replay: Replay): void {
-    const { initial, notice, scope } = this.#options;
-    const sync = (): void => {
-      if (!this.#isSynced) items.push(SYNCED);
-      this.#isSynced = true;
-    };
-    if ('marker' in entry) {
-      items.push(entry);
-      this.#isSynced ||= entry.marker === 'SYNCED';
-    } else if ('restarted' in entry) {
-      const { restarted, namespace, place, recordedTime } = entry;
-      sync();
-      if (!replay.restart(entry) || !restarted.some((db) => inScope({ db, namespace }, scope))) return;
-      notice(`${place}: orchagent started again at ${recordedTime}`);
-      items.push(GAP, SYNCED);
-    } else {
-      const change = 'request' in entry ? replay.request(entry) : replay.tuple(entry);
-      if (!change) return;
-      if (change.cause !== 'initial') sync();
-      else if (!initial) return;
-      if (!this.#selectorFor(change, replay)?.matches(redisKeyOf(change))) return;
-      this.#hasSelected = true;
-      items.push(this.#named(change));
+  #chosenIn(store: FileStore): ChosenRows | undefined {
+    const { scope, interest } = this.#options;
+    if (!this.#chosen.has(store))
+      this.#chosen.set(
+        store,
+        inScope(store.ref, scope) ? new ChosenRows(store, interest.selection) : undefined,
+      );
+    return this.#chosen.get(store);
+  }
+
+  mayWant(store: FileStore, redisKey: string): boolean {
+    return this.#chosenIn(store)?.mayWant(redisKey) ?? false;
+  }
+
+  hear(store: FileStore, change: Change): void {
+    if (this.#chosenIn(store)?.takes(change)) this.#add(store, change);
+  }
+
+  #add(store: FileStore, change: Change): void {
+    const { initial, interest } = this.#options;
+    this.#hasSelected = true;
+    if (change.cause !== 'initial') this.#sync();
+    else if (!initial) return;
+    if (interest.names) store.names?.annotate(change);
+    this.#items.push(change);
+  }
+
+  #review(entry: Timed): void {
+    for (const [store, chosen] of this.#chosen) {
+      if (!chosen?.hasNews) continue;
+      const { time = Date.now(), recordedTime } = entry;
+      const changes = chosen.review();
+      if (this.#options.window.place(entry) === 'within')
+        for (const change of changes) this.#add(store, { ...change, time, recordedTime });
     }
   }
 
-  #named(change: Change): Change {
-    return this.#options.recordedNames?.named(change) ?? change;
+  #mark(marker: Marker['marker'], { time, recordedTime }: Timed): void {
+    this.#items.push({ marker, host: undefined, time, recordedTime });
   }
 
-  #selectorFor(change: Change, replay: Replay): Selector | undefined {
-    const { scope, selectorOf } = this.#options;
-    const { ref } = change;
-    if (!this.#selectors.has(ref))
-      this.#selectors.set(ref, inScope(ref, scope) ? selectorOf(replay.storeOf(change)) : undefined);
-    return this.#selectors.get(ref);
+  #sync(): void {
+    if (!this.#isSynced) this.#mark('SYNCED', this.#start ?? { time: Date.now() });
+    this.#isSynced = true;
+  }
+
+  #passOn(marker: Marker): void {
+    if (marker.time !== undefined && this.#options.window.place(marker) !== 'within') return;
+    this.#items.push(marker);
+    this.#isSynced ||= marker.marker === 'SYNCED';
+  }
+
+  *#restart(restart: Restart, replay: Replay): Generator<StreamItem[]> {
+    const { scope, window, concerns, notice } = this.#options;
+
+    const isConcerned = restart.restarted.some(
+      (db) => concerns(db) && inScope({ db, namespace: restart.namespace }, scope),
+    );
+    const isShown = replay.restartedBy(restart).length > 0 && isConcerned && window.place(restart) === 'within';
+    if (isShown) {
+      this.#sync();
+      notice(`${restart.file}: orchagent started again at ${restart.recordedTime}`);
+      this.#mark('GAP', restart);
+    }
+    for (const _ of replay.restart(restart)) yield this.#items.splice(0);
+    if (isShown) this.#mark('SYNCED', restart);
   }
 
   async next(): Promise<readonly StreamItem[] | undefined> {

@@ -5,7 +5,8 @@ import type { Row } from '../../model/row.js';
 import type { Selector } from '../../model/selector.js';
 import { inBackground } from '../../support/async.js';
 import { started } from '../../support/started.js';
-import type { Store } from '../../swss/source.js';
+import { EVERYTHING, type Knowledge } from '../../swss/knowledge.js';
+import type { ServerStore } from '../../swss/source.js';
 import type { StoreWriter } from '../../swss/write/store-writer.js';
 import { listRowKeys, listRows } from './listing.js';
 import { LiveChannels } from './live-channels.js';
@@ -22,7 +23,7 @@ interface Opening {
 }
 
 /** One database of a Redis server. */
-export class LiveStore implements Store {
+export class LiveStore implements ServerStore {
   readonly ref: DatabaseRef;
   readonly instance: Instance;
   readonly writer: StoreWriter;
@@ -86,6 +87,10 @@ export class LiveStore implements Store {
 
   async get(redisKey: string): Promise<Row | undefined> {
     return rowOf((await this.#read((keyspace) => readRows(keyspace, [redisKey])))[0]);
+  }
+
+  knowledge(): Knowledge {
+    return EVERYTHING;
   }
 
   pending(selector: Selector): Promise<Map<string, number>> {

@@ -1,15 +1,15 @@
 import type { Scope } from '../../model/scope.js';
 import type { Selector } from '../../model/selector.js';
 import { InputError, ServerError, SwssError } from '../../support/errors.js';
-import type { Feed, FollowOptions, LeftOut, Source, Store } from '../../swss/source.js';
+import type { FollowOptions, LeftOut, LiveFeed, LiveSource, Store } from '../../swss/source.js';
 import type { Prompts, SwitchesOptions } from '../options.js';
 import type { LiveStore } from './live-store.js';
 import { Switch } from './switch.js';
 import { ChangeStream } from './watch/change-stream.js';
 
 /** The live source: this machine's Redis, or any number of switches behind SSH. */
-export class Switches implements Source {
-  readonly isSaved = false;
+export class Switches implements LiveSource {
+  readonly kind = 'live';
   readonly switches: readonly Switch[];
 
   private constructor(switches: readonly Switch[]) {
@@ -64,7 +64,7 @@ export class Switches implements Source {
     scope: Scope,
     selectorOf: (store: Store) => Selector | Promise<Selector>,
     options: FollowOptions,
-  ): Feed {
+  ): LiveFeed {
     const switches = this.switches.map((device) => ({
       host: device.host,
       resolve: async () =>

@@ -1,17 +1,17 @@
 // Most empty answers come from looking in CONFIG_DB for a table of another database.
 import { BUILT_IN_CATALOG, DEFAULT_DATABASE } from '../../model/catalog.js';
 import { otherSeparator, splitKey } from '../../model/key.js';
+import { selectsByName } from '../../model/names/selecting.js';
 import { mention } from '../../model/secrets.js';
 import { type Selection, Selector } from '../../model/selector.js';
 import { collect } from '../../support/async.js';
-import { InputError } from '../../support/errors.js';
+import { InputError, orNothing } from '../../support/errors.js';
 import { escapeGlob } from '../../support/glob.js';
 import { option } from '../../support/option-names.js';
 import { quoted } from '../../support/wording.js';
 import type { Databases } from '../databases.js';
-import { NameLookUp } from '../names/look-up.js';
-import { selectsByName } from '../names/per-asic.js';
-import { orNothing, siblingsOf } from '../siblings.js';
+import { Namer } from '../names/namer.js';
+import { sharesServer, siblingsOf } from '../siblings.js';
 import type { Store } from '../source.js';
 
 const USUAL_DATABASES = ['CONFIG_DB', 'APPL_DB', 'STATE_DB', 'COUNTERS_DB', 'ASIC_DB'];
@@ -56,16 +56,16 @@ export async function findElsewhere(
 ): Promise<string | undefined> {
   // Most switches list servers that they lack, such as the chassis's, and it can take seconds to find that out.
   const others = (await siblingsOf(databases, store, ALL_DATABASES)).filter(
-    ({ ref, instance }) =>
-      ref.db !== store.ref.db && (instance === store.instance || USUAL_DATABASES.includes(ref.db)),
+    (other) =>
+      other.ref.db !== store.ref.db && (sharesServer(store, other) || USUAL_DATABASES.includes(other.ref.db)),
   );
-  const lookUp = new NameLookUp(databases);
+  const namer = new Namer(databases);
   const hasThem = async (other: Store): Promise<boolean> => {
     const plain = new Selector(selection, other.ref.separator);
     // Side by side, to save a round trip.
     const [byKey, widened] = await Promise.all([
       hasRowsOrString(other, plain),
-      selectsByName(other.ref, plain) && lookUp.selectorOf(other, selection),
+      selectsByName(other.ref, plain) && namer.selectorOf(other, selection),
     ]);
     if (byKey) return true;
     return !!widened && widened.scanPattern !== plain.scanPattern && selectsAny(other, widened);
@@ -99,14 +99,19 @@ async function refusePastedKey(store: Store, { tables }: Selection): Promise<voi
  * database has the rows, then "absent" would be a false answer. A glob may match another database's tables by
  * chance, so it counts only with `byGlobs`.
  */
-export async function refuseWrongDatabase(
+export async function refuseFalseAbsence(
   databases: Databases,
   store: Store,
   selection: Selection,
-  { byGlobs = false } = {},
+  byGlobs: boolean,
 ): Promise<void> {
   await refusePastedKey(store, selection);
-  if (!isDefaultDatabase(databases, store)) return;
+  // Files of several databases were all looked at.
+  if (
+    !isDefaultDatabase(databases, store) ||
+    (await databases.reach()).stores.some(({ ref }) => ref.db !== store.ref.db)
+  )
+    return;
   const { portable } = new Selector(selection, store.ref.separator);
   const refuse = async (what: string, own: Selection, wanted: Selection): Promise<void> => {
     const isHere = await hasRowsOrString(store, new Selector(own, store.ref.separator));
@@ -138,4 +143,21 @@ export async function refuseOtherSeparator(store: Store, tables: readonly string
     throw new InputError(
       `the keys of those tables are split by '${other}', but ${db} uses '${separator}'; check ${option('db')}`,
     );
+}
+
+/** `Ethernet0,Ethernet8` is one key that no row has, and so would pass for gone. */
+export async function refuseListOfKeys(store: Store, selection: Selection): Promise<void> {
+  const { tableGlobs, keyGlobs } = new Selector(selection, store.ref.separator);
+  const tables = tableGlobs.map(({ pattern }) => pattern);
+  for (const { pattern } of keyGlobs.filter((glob) => /^[^{]*,/.test(glob.pattern))) {
+    const [isOne, isSeveral] = await Promise.all(
+      [[pattern], pattern.split(',').filter(Boolean)].map(
+        async (keys) => keys.length > 0 && hasRows(store, { tables, keys }),
+      ),
+    );
+    if (isSeveral && !isOne)
+      throw new InputError(
+        `${quoted(pattern)} looks like a list of keys, but is taken as one; put spaces between keys`,
+      );
+  }
 }

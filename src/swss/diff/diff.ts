@@ -1,129 +1,168 @@
-import { type Change, redisKeyOf } from '../../model/change.js';
-import { refLabel } from '../../model/database-ref.js';
-import type { FieldChoice } from '../../model/field-filter.js';
+import { ASIC_TABLE, NOTIFICATIONS_TABLE, OID_MAPS } from '../../model/asic.js';
+import type { Change } from '../../model/change.js';
+import { type DatabaseRef, refLabel } from '../../model/database-ref.js';
+import { FieldCensus } from '../../model/field-census.js';
 import { joinKey } from '../../model/key.js';
-import { type PackedRow, packRow, unpackRow } from '../../model/row.js';
-import { type Selection, Selector } from '../../model/selector.js';
+import { hasOidKeys, isAsicDatabase } from '../../model/oid.js';
+import type { PatchOperation } from '../../model/patch.js';
+import { type PackedRow, unpackRow } from '../../model/row.js';
+import { Selector, type TableChoice } from '../../model/selector.js';
 import { sortIntoTables } from '../../model/table-order.js';
 import { toTuple, type Tuple } from '../../model/tuple/tuple.js';
-import { groupBy } from '../../support/collections.js';
 import { InputError } from '../../support/errors.js';
 import { escapeGlob } from '../../support/glob.js';
+import { counted } from '../../support/wording.js';
 import { refuseOtherSeparator } from '../advice/elsewhere.js';
 import type { Databases } from '../databases.js';
-import { HeldStore } from '../held-store.js';
+import { heldRows, HeldStore } from '../held-store.js';
 import type { Store } from '../source.js';
-import { RowDifferences } from './row-differences.js';
+import { checkSelection } from '../tables/table-name.js';
+import { pairUp } from './pairs.js';
+import { patchFor, type PatchOptions, type PatchTarget } from './patch.js';
+import { RowDifferences, type RowOptions, type SideRow } from './row-differences.js';
 
-export interface DiffOptions extends FieldChoice, Pick<Selection, 'match' | 'exclude'> {
-  /** Globs for the tables to compare. */
-  readonly tables?: readonly string[];
-  /** Count the placeholder `NULL` as a field. */
-  readonly raw?: boolean;
+export interface DiffOptions extends RowOptions, TableChoice {
+  /** Compare ASIC objects by what they are, and not by their OIDs. */
+  readonly names?: boolean;
   readonly signal?: AbortSignal;
-  /** @internal A is not read again, so the rows that it holds may be used up. */
+  /** A is not read again, so the rows that it holds in memory may be used up. */
   readonly usesUpA?: boolean;
 }
 
-/** @internal One database on both sides. */
-export interface Pair {
-  readonly a: Store;
-  readonly b: Store;
+/** How two sides differ. */
+export interface Comparison {
+  /** In no order. */
+  readonly changes: readonly Change[];
+  /** How many databases were compared. */
+  readonly databases: number;
+  /** Whether either side has a selected row. */
+  readonly foundAny: boolean;
+  /** Why a database is missing from the changes, if one is. */
+  readonly missed: Error | undefined;
+  /** The changes as an RFC 6902 patch of config_db.json, for `config apply-patch`. */
+  patch(options?: PatchOptions): Promise<PatchOperation[]>;
 }
 
-/** @internal */
+/** @internal What one database's comparison found. */
 export interface Difference {
-  /** In no order. They carry A's `ref`, since that is where they apply. */
-  readonly changes: Change[];
-
-  /** Whether either side has a selected row. */
+  readonly changes: readonly Change[];
+  readonly uncompared: number;
   readonly foundAny: boolean;
 }
 
-async function heldRows(store: Store, selector: Selector, signal: AbortSignal | undefined): Promise<HeldStore> {
-  // A store with other keys is listed, since one of them may be named.
-  if (store instanceof HeldStore && ![...store.others.keys()].some((key) => selector.namesExactly(key)))
-    return store;
-  const held = new HeldStore(store.ref);
-  for await (const changes of store.list(selector)) {
-    signal?.throwIfAborted();
-    for (const change of changes) {
-      const { row = [], type, partial } = change;
-      held.apply({ kind: 'replace', redisKey: redisKeyOf(change), fields: packRow(row), type, partial });
-    }
-  }
-  return held;
-}
-
-/** @internal The changes that turn the rows of A into those of B. Only A is held in memory. */
-export async function differences({ a, b }: Pair, options: DiffOptions): Promise<Difference> {
+/** Only A is held in memory. The changes carry its `ref`, since that is where they apply. */
+async function differences(a: Store, b: Store, census: FieldCensus, options: DiffOptions): Promise<Difference> {
   const { ref } = a;
   const { tables, match, exclude, signal } = options;
   const selector = new Selector({ tables, match, exclude }, ref.separator);
+  const found = new RowDifferences(ref, a.knowledge(options), b.knowledge(options), options);
   const left = await heldRows(a, selector, signal);
-  const found = new RowDifferences(left, b, options);
   const unmatched = options.usesUpA || left !== a ? left.rows : new Map(left.rows);
   let foundAny = false;
-  const passesOver = (redisKey: string, row: PackedRow): boolean => {
-    if (unmatched.get(redisKey) !== row) return false;
+  const compare = (redisKey: string, packed: PackedRow | undefined, inB: SideRow): void => {
+    const row = packed === undefined ? packed : unpackRow(packed);
     foundAny = true;
-    return unmatched.delete(redisKey);
+    census.count(row);
+    census.count(inB.row);
+    found.compare(
+      redisKey,
+      { row, partial: left.partial.has(redisKey), type: left.strings.has(redisKey) ? 'string' : undefined },
+      inB,
+    );
   };
-  const compare = async (listed: Selector): Promise<void> => {
+  const passesOver = (redisKey: string, row: PackedRow): boolean =>
+    !options.fields && unmatched.get(redisKey) === row && (foundAny = unmatched.delete(redisKey));
+  const compareListed = async (listed: Selector): Promise<void> => {
     for await (const batch of b instanceof HeldStore ? b.list(listed, { passesOver }) : b.list(listed)) {
       signal?.throwIfAborted();
       for (const change of batch) {
         const redisKey = joinKey(change.table, change.key, ref.separator);
-        const packed = unmatched.get(redisKey);
-        const prev = packed !== undefined && unpackRow(packed);
+        compare(redisKey, unmatched.get(redisKey), change);
         unmatched.delete(redisKey);
-        foundAny = true;
-        if (prev) found.inBoth(redisKey, prev, change);
-        else found.onlyInB(redisKey, change);
       }
     }
   };
-  await compare(new Selector({ tables, match, exclude }, b.ref.separator));
+  await compareListed(new Selector({ tables, match, exclude }, b.ref.separator));
   // A listing has only the strings that are named.
   const strings = [...left.strings].filter((redisKey) => unmatched.has(redisKey) && selector.matches(redisKey));
-  if (strings.length > 0) await compare(new Selector({ match: strings.map(escapeGlob) }, b.ref.separator));
-  for (const [redisKey, row] of unmatched) {
-    if (!selector.matches(redisKey)) continue;
-    foundAny = true;
-    found.onlyInA(redisKey, unpackRow(row));
-  }
+  if (strings.length > 0)
+    await compareListed(new Selector({ match: strings.map(escapeGlob) }, b.ref.separator));
+  for (const [redisKey, row] of unmatched)
+    if (selector.matches(redisKey)) compare(redisKey, row, { row: undefined });
   if (!foundAny && tables) await Promise.all([a, b].map((store) => refuseOtherSeparator(store, tables)));
-  return { changes: found.changes, foundAny };
+  return { changes: found.changes, uncompared: found.uncompared, foundAny };
 }
 
-/** @internal One database goes with one. Among several, they go by name, and one that a side lacks is empty there. */
-export function pairStores(a: readonly Store[], b: readonly Store[]): Pair[] {
-  if (a.length === 1 && b.length === 1) return [{ a: a[0], b: b[0] }];
-  const byName = (stores: readonly Store[]): Map<string, Store[]> => {
-    const groups = groupBy(stores, ({ ref }) => refLabel({ ...ref, host: undefined }));
-    if (groups.size < stores.length) throw new InputError('each side of a diff must be one switch');
-    return groups;
+/** The tables that say nothing about the state of a switch. */
+function passedOver(ref: DatabaseRef, { names }: DiffOptions): string[] {
+  if (isAsicDatabase(ref)) return [NOTIFICATIONS_TABLE, ...(names ? [...OID_MAPS, ASIC_TABLE] : [])];
+  return names && hasOidKeys(ref) ? ['*_MAP'] : [];
+}
+
+async function compareNow(sides: readonly [Databases, Databases], options: DiffOptions): Promise<Comparison> {
+  const { tables, match, exclude = [], names } = options;
+  checkSelection({ tables, match, exclude });
+  const [viewA, viewB] = sides.map((side) => (names || !tables ? side : side.about({ selection: { tables } })));
+  const { pairs, missed } = await pairUp(viewA, viewB);
+  const { notice } = sides[0];
+  const census = new FieldCensus(options.fields ?? []);
+  const found: Difference[] = [];
+  const targets: PatchTarget[] = [];
+  for (const { a, b } of pairs) {
+    if (!a || !b) {
+      if (missed.length === 0)
+        notice(`${refLabel((a ?? (b as Store)).ref)} was not compared, because one side says nothing about it`);
+      continue;
+    }
+    targets.push({ store: a, knowledge: a.knowledge(options) });
+    if (names && isAsicDatabase(a.ref)) {
+      const { objectDifferences } = await import('./objects.js');
+      found.push(
+        await objectDifferences(
+          [
+            [viewA, a],
+            [viewB, b],
+          ],
+          census,
+          options,
+        ),
+      );
+    }
+    found.push(
+      await differences(a, b, census, { ...options, exclude: [...exclude, ...passedOver(a.ref, options)] }),
+    );
+  }
+  if (targets.length === 0 && pairs.length > 0 && missed.length === 0)
+    throw new InputError('the two sides have no database in common');
+  const uncompared = found.reduce((sum, difference) => sum + difference.uncompared, 0);
+  if (uncompared > 0)
+    notice(
+      `${counted(uncompared, 'row')} could not be compared in full: one side has a mask there, or does not know the row or some of its fields`,
+    );
+  if (census.complaint) notice(census.complaint);
+  const changes = found.flatMap((difference) => difference.changes);
+  return {
+    changes,
+    databases: targets.length,
+    foundAny: found.some(({ foundAny }) => foundAny),
+    missed: missed[0],
+    patch: (patchOptions = {}) => patchFor([viewA, viewB], targets, changes, patchOptions),
   };
-  const [left, right] = [byName(a), byName(b)];
-  return Array.from(new Map([...right, ...left]), ([name, [{ ref }]]) => ({
-    a: left.get(name)?.[0] ?? new HeldStore({ ...ref, host: a[0]?.ref.host }),
-    b: right.get(name)?.[0] ?? new HeldStore(ref),
-  }));
 }
 
-/** The tuples that turn the rows of `a` into those of `b`, in natural order. Each may be a switch or files. */
-export async function diff(a: Databases, b: Databases, options: DiffOptions = {}): Promise<Tuple[]> {
+/** Compares two sides, each of which may be switches or files. Later writes to either wait for it. */
+export async function compare(a: Databases, b: Databases, options: DiffOptions = {}): Promise<Comparison> {
   for (const side of [a, b]) side.checkOpen();
-  const compare = async (): Promise<Change[]> => {
-    const changes: Change[][] = [];
-    for (const pair of pairStores(...(await Promise.all([a.stores(), b.stores()]))))
-      changes.push((await differences(pair, options)).changes);
-    return changes.flat();
-  };
-  const compared = Promise.all([a.order.turn(), b.order.turn()]).then(compare);
-  // Later writes to either side wait for it.
-  const [changes] = await Promise.all([a, b].map(({ order }) => order.read(() => compared)));
+  const compared = Promise.all([a.order.turn(), b.order.turn()]).then(() => compareNow([a, b], options));
+  const [comparison] = await Promise.all([a, b].map(({ order }) => order.read(() => compared)));
+  return comparison;
+}
+
+/** The tuples that turn the rows of `a` into those of `b`, in natural order. */
+export async function diff(a: Databases, b: Databases, options: DiffOptions = {}): Promise<Tuple[]> {
+  const { changes, missed } = await compare(a, b, options);
+  if (missed) throw missed;
   return sortIntoTables(changes)
     .flat()
-    .map((change) => toTuple(change, options.raw ?? false));
+    .map((change) => toTuple(change, options.raw));
 }

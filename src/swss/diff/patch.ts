@@ -1,32 +1,61 @@
-import type { Change } from '../../model/change.js';
-import { patchOf, type PatchOperation } from '../../model/patch.js';
+import { type Change, redisKeyOf } from '../../model/change.js';
+import { patchOf, type PatchOperation, type TableChanges } from '../../model/patch.js';
 import { Selector } from '../../model/selector.js';
 import { sortIntoTables } from '../../model/table-order.js';
+import { groupBy } from '../../support/collections.js';
+import type { Databases } from '../databases.js';
+import type { Knowledge } from '../knowledge.js';
 import type { Store } from '../source.js';
 import { countTables } from '../tables/table-counts.js';
 
-/** The patch that makes these changes to the rows of their stores. Each row may change once. */
+export interface PatchOptions {
+  /** Alters each change first, as to mask its secrets. */
+  readonly shown?: (change: Change) => Change;
+}
+
+/** A store that a patch is for, and what it can vouch for. */
+export interface PatchTarget {
+  readonly store: Store;
+  readonly knowledge: Knowledge;
+}
+
+/** `config apply-patch` needs a namespace in every path on such a switch, and refuses one on any other. */
+async function isMultiAsic(sides: readonly Databases[], targets: readonly PatchTarget[]): Promise<boolean> {
+  const listed = await Promise.all(sides.map(({ source }) => source.choices('namespaces')));
+  return [...listed.flat(), ...targets.map(({ store }) => store.ref.namespace ?? '')].some((name) =>
+    /^asic\d+$/.test(name),
+  );
+}
+
+/** @internal The patch that makes these changes to the rows of their stores. Each row may change once. */
 export async function patchFor(
-  stores: readonly Store[],
+  sides: readonly Databases[],
+  targets: readonly PatchTarget[],
   changes: readonly Change[],
-  isNamespaceChosen: boolean,
+  { shown = (change) => change }: PatchOptions,
 ): Promise<PatchOperation[]> {
-  const tables = sortIntoTables(changes).map((ofTable) => ({ changes: ofTable, rowsBefore: 0 }));
-  for (const store of stores) {
-    const own = new Map(
-      tables
-        .filter(({ changes: [{ ref }] }) => ref === store.ref)
-        .map((table) => [table.changes[0].table, table]),
+  const tables: TableChanges[] = [];
+  const byRef = groupBy(sortIntoTables(changes), ([{ ref }]) => ref);
+  for (const [ref, own] of byRef) {
+    const { store, knowledge } = targets.filter((target) => target.store.ref === ref)[0];
+    const selector = Selector.ofTables(
+      own.map(([{ table }]) => table),
+      ref.separator,
     );
-    if (own.size === 0) continue;
-    for (const { table, rows } of await countTables(
-      store,
-      Selector.ofTables(own.keys(), store.ref.separator),
-      () => {},
-    )) {
-      const changed = own.get(table);
-      if (changed) changed.rowsBefore = rows;
+    const counts = new Map(
+      (await countTables(store, selector, () => {})).map(({ table, rows }) => [table, rows]),
+    );
+    for (const ofTable of own) {
+      const [{ table }] = ofTable;
+      // Adding a row or a table would replace one that is merely unknown, so such a row gets its fields one by one.
+      const onlyFields = (change: Change): Change =>
+        change.prev || knowledge.isAbsent(redisKeyOf(change)) ? change : { ...change, prev: [] };
+      const isKnown = knowledge.isAbsent(table + ref.separator);
+      tables.push({
+        changes: ofTable.map(onlyFields).map(shown),
+        rowsBefore: isKnown ? (counts.get(table) ?? 0) : Infinity,
+      });
     }
   }
-  return patchOf(tables, { namespaced: isNamespaceChosen || stores.some(({ ref }) => ref.namespace) });
+  return patchOf(tables, { namespaced: await isMultiAsic(sides, targets) });
 }

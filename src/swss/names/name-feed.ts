@@ -4,11 +4,11 @@ import { type Selection, Selector } from '../../model/selector.js';
 import { ConditionVariable } from '../../support/condition-variable.js';
 import { InputError } from '../../support/errors.js';
 import type { Databases } from '../databases.js';
-import type { Feed } from '../source.js';
+import type { LiveFeed } from '../source.js';
 
 /** Follows the rows that give names in one kind of database, on every switch and in every namespace of a scope. */
 export class NameFeed {
-  readonly #feed: Feed;
+  readonly #feed: LiveFeed;
   readonly #wakeup = new ConditionVariable();
   /** By switch, whether the feed is in sync there. */
   readonly #inSync = new Map<string | undefined, boolean>();
@@ -17,7 +17,7 @@ export class NameFeed {
 
   /** `learn` hears each row, and `onNews` each batch. */
   constructor(
-    { source, scope }: Databases,
+    databases: Databases,
     db: string,
     selection: Selection,
     learn: (change: Change) => void,
@@ -31,11 +31,13 @@ export class NameFeed {
       notice: () => {},
       leftOut: () => {},
     } as const;
-    this.#feed = source.follow(
-      { ...scope, databases: [db] },
-      ({ ref }) => new Selector(selection, ref.separator),
-      options,
-    );
+    this.#feed = databases
+      .servers('following names')
+      .follow(
+        { ...databases.scope, databases: [db] },
+        ({ ref }) => new Selector(selection, ref.separator),
+        options,
+      );
     void this.#read(learn, onNews);
   }
 
@@ -70,7 +72,7 @@ export class NameFeed {
 
   /** Resolves once the names are no older than the call. */
   async catchUp(): Promise<void> {
-    await this.#feed.catchUp?.();
+    await this.#feed.catchUp();
     // What was queued is learned in this turn of the event loop.
     await setImmediate();
   }

@@ -1,10 +1,13 @@
-import type { DatabaseRef } from '../../model/database-ref.js';
+import { changeOf } from '../../model/change.js';
 import { type Decoded, decodeMessage, isKeyspaceChannel, type Message } from '../../model/message.js';
+import { hasOids } from '../../model/oid.js';
 import { onAbort } from '../../support/async.js';
 import { InputError } from '../../support/errors.js';
 import { option } from '../../support/option-names.js';
 import type { Databases } from '../databases.js';
-import type { ChannelCount, Channels, MessageFeed } from './channels.js';
+import { FollowingNamer } from '../names/following-namer.js';
+import type { ServerStore } from '../source.js';
+import type { ChannelCount, MessageFeed } from './channels.js';
 
 /** A message as the library hands it out. */
 export interface PubSubMessage extends Message {
@@ -55,20 +58,33 @@ export class Subscription implements AsyncIterable<PubSubMessage> {
 export class PubSub {
   readonly #databases: Databases;
 
+  #namer: FollowingNamer | undefined;
+
   constructor(databases: Databases) {
     this.#databases = databases;
   }
 
-  async #server(): Promise<{ channels: Channels; ref: DatabaseRef }> {
-    const { channels, ref } = await this.#databases.onlyStore('pub/sub');
-    if (!channels) throw new InputError(`pub/sub needs a server, so it cannot go with ${option('from')}`);
-    return { channels, ref };
+  async #server(): Promise<ServerStore> {
+    return this.#databases.onlyServer('pub/sub');
   }
 
   /** The channels that have a subscriber, in natural order. */
   async channels(glob = '*'): Promise<ChannelCount[]> {
     this.#databases.checkOpen();
     return this.#databases.order.read(async () => (await this.#server()).channels.list(glob));
+  }
+
+  /** For each message, the names of its OIDs. */
+  async namesIn(messages: readonly Message[]): Promise<(ReadonlyMap<string, string> | undefined)[]> {
+    const store = await this.#server();
+    const changes = messages.map(({ channel, message }) =>
+      changeOf(store.ref, '', [channel, message], undefined, undefined, 'event'),
+    );
+    await (this.#namer ??= new FollowingNamer(this.#databases, () => {})).annotate(
+      store,
+      changes.filter(hasOids),
+    );
+    return changes.map(({ names }) => names);
   }
 
   /** Gives the number of receivers. A keyspace channel needs `force`, because SONiC's daemons trust it. */

@@ -1,52 +1,79 @@
-import type { Change, Stream } from '../../model/change.js';
+import { type Change, type Stage, type Stream, type StreamItem, through } from '../../model/change.js';
+import { scopeSpanning } from '../../model/scope.js';
 import type { Selection } from '../../model/selector.js';
+import { planStages } from '../../stages/needs.js';
+import { explainMiss } from '../advice/hints.js';
 import type { Databases } from '../databases.js';
-import { NameLookUp } from '../names/look-up.js';
+import { Namer } from '../names/namer.js';
 import type { Store } from '../source.js';
 import { type AbsentRow, NamedRows } from './named-rows.js';
 
 export interface ListingOptions {
   /** Also read how long each row has left to live. */
   readonly withTtl?: boolean;
-  /** Give each row the names of its OIDs. */
-  readonly names?: boolean;
+  /** Filters and the like, in the order that they apply. */
+  readonly stages?: readonly Stage[];
 }
 
-/** One pass over the selected rows, which afterwards knows what it did not find. */
+/** One pass over the selected rows, in batches, which afterwards knows what it did not find. */
 export class Listing implements Stream {
-  /** The rows read so far. */
+  /** The rows read so far, before any stage. */
   rows = 0;
   readonly #databases: Databases;
   readonly #selection: Selection;
-  readonly #options: ListingOptions;
-  readonly #named: NamedRows;
-  readonly #lookUp: NameLookUp;
+  readonly #options: ListingOptions & { readonly names: boolean };
+  readonly #namer: Namer;
+  #named: NamedRows | undefined;
 
-  constructor(databases: Databases, selection: Selection, options: ListingOptions) {
-    this.#databases = databases;
+  /** @internal */
+  constructor(
+    databases: Databases,
+    selection: Selection,
+    { withTtl, stages = [] }: ListingOptions,
+    names: boolean,
+  ) {
+    this.#options = { withTtl, ...planStages(stages, names) };
+    this.#databases = databases.about({ selection, names: this.#options.names });
     this.#selection = selection;
-    this.#options = options;
-    this.#lookUp = new NameLookUp(databases);
-    this.#named = new NamedRows(databases.scope);
+    this.#namer = new Namer(this.#databases);
   }
 
-  async *#read(store: Store): AsyncGenerator<readonly Change[]> {
-    const selector = await this.#lookUp.selectorOf(store, this.#selection);
-    this.#named.expect(store.ref, selector);
-    const rows = store.list(selector, this.#options);
-    yield* this.#options.names ? this.#lookUp.named(store, rows) : rows;
-  }
-
-  async *[Symbol.asyncIterator](): AsyncGenerator<readonly Change[]> {
-    const batches = this.#databases.fromEach((store) => this.#read(store));
-    for await (const changes of batches) {
-      this.rows += changes.length;
-      for (const change of changes) this.#named.count(change, 1);
+  async *#read(store: Store, named: NamedRows): AsyncGenerator<readonly Change[]> {
+    const selector = await this.#namer.selectorOf(store, this.#selection);
+    named.expect(store.ref, selector);
+    for await (const changes of store.list(selector, this.#options)) {
+      if (this.#options.names) await this.#namer.annotate(store, changes);
       yield changes;
     }
   }
 
+  async *#batches(): Stream {
+    const databases = this.#databases;
+    const named = (this.#named = new NamedRows(
+      scopeSpanning(
+        databases.scope,
+        (await databases.reach()).stores.map(({ ref }) => ref),
+      ),
+    ));
+    for await (const changes of databases.fromEach((store) => this.#read(store, named))) {
+      this.rows += changes.length;
+      for (const change of changes) named.count(change, 1);
+      yield changes;
+    }
+  }
+
+  [Symbol.asyncIterator](): AsyncIterator<readonly StreamItem[]> {
+    return through(this.#batches(), this.#options.stages ?? [])[Symbol.asyncIterator]();
+  }
+
+  /** The rows that were named without a wildcard, and are not there. */
   get absent(): AbsentRow[] {
-    return this.#named.absent;
+    return this.#named?.absent ?? [];
+  }
+
+  /** After the last batch: a likely reason why rows were missing. Rejects if they are only in another database. */
+  async explainMiss(): Promise<string | undefined> {
+    if (this.rows > 0 && this.absent.length === 0) return undefined;
+    return explainMiss(this.#databases, this.#selection, { doubtsAbsence: this.rows === 0 && 'names' });
   }
 }

@@ -1,9 +1,11 @@
-import { type Change, identityOf } from '../../model/change.js';
-import type { DatabaseRef } from '../../model/database-ref.js';
+import { HOST_NAMESPACE } from '../../model/catalog.js';
+import { type Change, identityOf, redisKeyOf } from '../../model/change.js';
+import { type DatabaseRef, refLabel } from '../../model/database-ref.js';
 import { type RowName, splitKey } from '../../model/key.js';
 import type { Scope } from '../../model/scope.js';
 import type { NamedRow, Selector } from '../../model/selector.js';
 import { obtain } from '../../support/collections.js';
+import { escapeGlob, Glob } from '../../support/glob.js';
 
 /** A named row that does not exist. */
 export interface AbsentRow extends RowName {
@@ -13,6 +15,8 @@ export interface AbsentRow extends RowName {
 
 interface Expected extends NamedRow {
   readonly where: string;
+  /** Only this database will do. */
+  readonly ref?: DatabaseRef;
   rows: number;
 }
 
@@ -46,6 +50,22 @@ export class NamedRows {
     }
   }
 
+  /** A string speaks for its own namespace, as CONFIG_DB_INITIALIZED does, so each must have it. */
+  expectInEachNamespace(string: Change): void {
+    if (this.#scope.namespaces !== 'all') return;
+    for (const ref of this.#selectors.keys()) {
+      const { table, key } = splitKey(redisKeyOf(string), ref.separator);
+      const expected = obtain(this.#byKey, key, () => []);
+      if (
+        ref.db !== string.ref.db ||
+        expected.some((other) => other.ref === ref && other.table.prefix === table)
+      )
+        continue;
+      const where = refLabel({ ...ref, namespace: ref.namespace ?? HOST_NAMESPACE });
+      expected.push({ where, ref, table: new Glob(escapeGlob(table)), key, rows: 0 });
+    }
+  }
+
   #aliasesOf(change: Change, difference: number): readonly string[] {
     const current = this.#selectors.get(change.ref)?.aliasesOf(change.key) ?? [];
     if (current.length === 0 && this.#counted.size === 0) return current;
@@ -62,7 +82,8 @@ export class NamedRows {
     const { table, key } = change.type ? splitKey(change.table, ref.separator) : change;
     const spellings = [key, ...this.#aliasesOf(change, difference)];
     for (const expected of spellings.flatMap((spelling) => this.#byKey.get(spelling) ?? [])) {
-      if (expected.where === this.#where(ref) && expected.table.matches(table)) expected.rows += difference;
+      const isHere = expected.ref ? expected.ref === ref : expected.where === this.#where(ref);
+      if (isHere && expected.table.matches(table)) expected.rows += difference;
     }
   }
 

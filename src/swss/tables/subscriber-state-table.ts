@@ -1,13 +1,23 @@
-import { isMarker, type Stage, type Stream, type StreamItem, through } from '../../model/change.js';
+import {
+  type Change,
+  isMarker,
+  type Stage,
+  type Stream,
+  type StreamItem,
+  through,
+} from '../../model/change.js';
+import { hasOids } from '../../model/oid.js';
 import type { Selection, Selector } from '../../model/selector.js';
 import { type TimedTuple, toTuple, type Tuple } from '../../model/tuple/tuple.js';
+import { planStages } from '../../stages/needs.js';
 import { onAbort } from '../../support/async.js';
+import { groupBy } from '../../support/collections.js';
 import { InputError, type SwssError } from '../../support/errors.js';
-import { spellOptions } from '../../support/option-names.js';
+import { option, spellOptions } from '../../support/option-names.js';
+import { explainMiss } from '../advice/hints.js';
 import type { Databases } from '../databases.js';
-import { RecordedNames } from '../names/recorded.js';
-import { NameTracker } from '../names/tracker.js';
-import type { Feed, Store } from '../source.js';
+import { FollowingNamer } from '../names/following-namer.js';
+import type { Feed, FollowOptions, LiveFeed, Store } from '../source.js';
 import { checkSelection, selectionOf } from './table-name.js';
 
 const DEFAULT_BATCH = 128;
@@ -32,7 +42,7 @@ export interface SubscriberOptions {
   /** Closes the subscriber. */
   readonly signal?: AbortSignal;
   /** Called from `pops`, once the tuples before the marker have been handed out. */
-  readonly onMarker?: (marker: 'SYNCED' | 'GAP', host: string | undefined) => void;
+  readonly onMarker?: (marker: 'SYNCED' | 'GAP', host: string | undefined, time: number | undefined) => void;
   /** Hears of lost connections and slower modes. */
   readonly onNotice?: (message: string) => void;
 }
@@ -51,7 +61,12 @@ export class SubscriberStateTable implements AsyncIterable<TimedTuple> {
   /** @internal The first failure that left a part of the scope out. */
   missed: SwssError | undefined;
   readonly #options: SubscriberOptions;
-  readonly #names: NameTracker | RecordedNames;
+  readonly #stages: readonly Stage[];
+  /** A replay names its own changes. */
+  readonly #namer: FollowingNamer | undefined;
+  readonly #wantsNames: boolean;
+  /** @internal The selector that each live store is followed with. */
+  readonly selectors = new Map<Store, Selector>();
   readonly #detach: () => void;
   #batches: AsyncIterator<readonly StreamItem[]> | undefined;
   #items: readonly StreamItem[] = [];
@@ -67,24 +82,34 @@ export class SubscriberStateTable implements AsyncIterable<TimedTuple> {
     databases.checkOpen();
     const { keys, onNotice, signal } = options;
     const notice = onNotice ? (text: string) => onNotice(spellOptions(text)) : databases.notice;
-    this.databases = databases;
     this.selection = checkSelection({ ...selectionOf(databases, tables), ...(keys && { keys }) });
     this.#options = options;
-    const { names = false } = options;
-    const recordedNames = databases.source.isSaved ? new RecordedNames(names) : undefined;
-    this.#names = recordedNames ?? new NameTracker(databases, () => this.feed.relist?.());
-    this.feed = databases.source.follow(databases.scope, (store) => this.selectorOf(store), {
+    const { names, failures, stages } = planStages(options.stages ?? [], options.names ?? false);
+    [this.#wantsNames, this.#stages] = [names, stages];
+    this.databases = databases.about({ selection: this.selection, names, failures });
+    const { source, scope } = this.databases;
+    const following: FollowOptions = {
       initial: options.initial ?? true,
       unchanged: options.unchanged ?? false,
       raw: options.raw ?? false,
       notifications: options.enableNotifications ? 'enable' : options.rescans ? 'optional' : 'require',
       notice,
-      recordedNames,
       leftOut: (text, error) => {
         this.missed ??= error;
         notice(text);
       },
-    });
+    };
+    if (source.kind === 'files') this.feed = source.follow(scope, following);
+    else if (failures) throw new InputError(`only a recording has failed requests; give ${option('from')}`);
+    else {
+      const namer = (this.#namer = new FollowingNamer(databases, () => feed.relist()));
+      const selectorOf = async (store: Store): Promise<Selector> => {
+        const selector = await namer.selectorOf(store, this.selection);
+        this.selectors.set(store, selector);
+        return selector;
+      };
+      const feed: LiveFeed = (this.feed = source.follow(scope, selectorOf, following));
+    }
     const close = (): void => this.close();
     const forgetCloser = databases.beforeClose(close);
     this.#detach = () => {
@@ -94,28 +119,38 @@ export class SubscriberStateTable implements AsyncIterable<TimedTuple> {
     if (signal) onAbort(signal, close);
   }
 
-  /** @internal */
-  selectorOf(store: Store): Selector | Promise<Selector> {
-    return this.#names.selectorOf(store, this.selection);
-  }
-
   /** Resolves once subscribed: no later write can be missed. Rejects if the server cannot be followed. */
   ready(): Promise<void> {
     return this.feed.subscribed();
   }
 
-  /** @internal The changes and markers before they become tuples. Either this or `pops` is read, and once. */
+  /** The changes and markers in batches, before they become tuples. Either this or `pops` is read, and once. */
   changes(): Stream {
-    const { feed } = this;
-    const tracker = this.#names instanceof NameTracker ? this.#names : undefined;
-    const { names = false } = this.#options;
-    async function* batches(): Stream {
-      for (let items; (items = await feed.next()); ) {
-        await tracker?.hear(items, names);
-        yield items;
+    return through(this.#namedBatches(), this.#stages);
+  }
+
+  async *#namedBatches(): Stream {
+    const namer = this.#namer;
+    for (let items; (items = await this.feed.next()); ) {
+      if (namer && this.#wantsNames) {
+        for (const item of items) if (isMarker(item) && item.marker === 'GAP') namer.onGap(item.host);
+        const withOids = groupBy(
+          items.filter((item): item is Change => !isMarker(item) && hasOids(item)),
+          ({ ref }) => ref,
+        );
+        await Promise.all(
+          this.feed.stores.map((store) => namer.annotate(store, withOids.get(store.ref) ?? [])),
+        );
       }
+      yield items;
     }
-    return through(batches(), this.#options.stages ?? []);
+  }
+
+  /** If no row is selected, a likely reason. */
+  async explainMiss(): Promise<string | undefined> {
+    return this.feed.rowCount === 0
+      ? explainMiss(this.databases, this.selection, { stores: this.feed.stores })
+      : undefined;
   }
 
   /** Waits for at least one tuple and gives up to `batchSize`. Gives none once closed, or at a recording's end. */
@@ -131,7 +166,7 @@ export class SubscriberStateTable implements AsyncIterable<TimedTuple> {
         continue;
       }
       this.#next++;
-      if (isMarker(item)) this.#options.onMarker?.(item.marker, item.host);
+      if (isMarker(item)) this.#options.onMarker?.(item.marker, item.host, item.time);
     }
     return tuples as TimedTuple[];
   }
@@ -169,6 +204,6 @@ export class SubscriberStateTable implements AsyncIterable<TimedTuple> {
     this.#closed = true;
     this.#detach();
     this.feed.close();
-    if (this.#names instanceof NameTracker) this.#names.close();
+    this.#namer?.close();
   }
 }

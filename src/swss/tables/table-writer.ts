@@ -65,7 +65,7 @@ export abstract class TableWriter {
     this.#forgetCloser = undefined;
     await this.database.order.write(async () => {
       if (buffer.length === 0) return;
-      const store = await this.database.onlyStore('a write');
+      const store = await this.database.onlyServer('a write');
       const edits = buffer.map(
         ({ kind, key, fields, remove, style, ifExists }): Edit => ({
           kind,
@@ -76,8 +76,8 @@ export abstract class TableWriter {
           ifExists,
         }),
       );
-      const part = { store, edits, distinct: edits.length === 1 };
-      await (await WritePlan.of(this.database, [part], this.planOptions)).run();
+      const part = { store, edits, distinct: edits.length === 1, isMeant: true };
+      await (await WritePlan.of(this.database, [part], this.planOptions)).runNow({});
     });
   }
 

@@ -1,8 +1,7 @@
-import { redisKeyOf, type Stage, type Stream, through } from '../../model/change.js';
+import { isMarker, redisKeyOf, type Stage, type Stream } from '../../model/change.js';
 import type { Edit } from '../../model/edit.js';
 import { type FieldValue, withoutListMark } from '../../model/fields.js';
 import { splitKey } from '../../model/key.js';
-import type { Row } from '../../model/row.js';
 import { findMask } from '../../model/secrets.js';
 import { type Selection, Selector } from '../../model/selector.js';
 import {
@@ -20,7 +19,7 @@ import { InputError } from '../../support/errors.js';
 import { sortNaturally } from '../../support/natural-order.js';
 import type { Databases } from '../databases.js';
 import type { Store } from '../source.js';
-import { refuseJunkRow } from '../write/junk-rows.js';
+import { refuseJunkFields, refuseJunkRow } from '../write/junk-rows.js';
 import { beforeWriting } from '../write/store-writer.js';
 import { type PlanOptions, rowsToWrite, WritePlan } from '../write/write-plan.js';
 import { Listing, type ListingOptions } from './listing.js';
@@ -41,6 +40,8 @@ export interface SetOptions extends PlanOptions {
   readonly keepLists?: boolean;
   /** Create a row even if it looks like a mistake. */
   readonly force?: boolean;
+  /** Take every key as a glob, and so create no row. */
+  readonly glob?: boolean;
 }
 
 export interface DelOptions extends PlanOptions {
@@ -110,21 +111,22 @@ export class Table extends TableWriter {
       await this.database.onlyStore('dump');
       const rows = new Map<string, Fields>();
       for await (const batch of this.list()) {
-        for (const change of batch)
-          rows.set(this.name === '' ? redisKeyOf(change) : change.key, toFields(change.row ?? [], this.#raw));
+        for (const item of batch)
+          if (!isMarker(item))
+            rows.set(this.name === '' ? redisKeyOf(item) : item.key, toFields(item.row ?? [], this.#raw));
       }
       return rows;
     });
   }
 
-  /** @internal */
+  /** The rows in batches, as they are stored. Unlike `tuples`, it does not wait for earlier calls. */
   list(options: ListingOptions = {}): Listing {
-    return new Listing(this.database, this.selection, { names: this.#names, ...options });
+    return new Listing(this.database, this.selection, options, this.#names);
   }
 
   /** The rows as SET tuples, in no order and without holding them all. It sees the writes called before it. */
   tuples(...stages: Stage[]): AsyncGenerator<Tuple> {
-    const turn = inBackground(this.database.read(async () => this.list()));
+    const turn = inBackground(this.database.read(async () => this.list({ stages })));
     const { database } = this;
     async function* rows(): Stream {
       const listing = await turn;
@@ -134,7 +136,7 @@ export class Table extends TableWriter {
         database.checkOpen();
       }
     }
-    return tuplesOf(through(rows(), stages), this.#raw);
+    return tuplesOf(rows(), this.#raw);
   }
 
   /** The selected tables with their numbers of rows. */
@@ -142,37 +144,40 @@ export class Table extends TableWriter {
     return this.database.read(() => collect(this.countEach(() => {})));
   }
 
-  /** @internal The counts of one database after another. */
+  /** The counts of one database after another. `onProgress` hears the rows of each page. */
   countEach(onProgress: (rows: number) => void): AsyncGenerator<TableCount[]> {
     const count = (store: Store): Promise<TableCount[]> =>
       countTables(store, this.#selectorOf(store), onProgress);
-    return this.database.fromEach(async function* (store) {
+    return this.database.about({ selection: this.selection }).fromEach(async function* (store) {
       yield await count(store);
     });
   }
 
   /** Plans to merge fields into the selected rows. Rows that are named without a wildcard are created. */
-  async planSet(fields: FieldsInput, options: SetOptions = {}): Promise<WritePlan> {
-    checkMembers('the second argument of planSet', options, ['replace', 'keepLists', 'force', ...PLAN_OPTIONS]);
-    return this.planRow(fromFields(fields), options);
-  }
-
-  /** @internal With `existingOnly`, a key is a glob even if it has no wildcard. */
-  planRow(
-    { fields, remove }: { fields: Row; remove?: string[] },
-    options: SetOptions,
-    existingOnly = false,
+  async planSet(
+    given: FieldsInput | ReadonlyMap<string, FieldInput>,
+    options: SetOptions = {},
   ): Promise<WritePlan> {
+    checkMembers('the second argument of planSet', options, [
+      'replace',
+      'keepLists',
+      'force',
+      'glob',
+      ...PLAN_OPTIONS,
+    ]);
+    const { fields, remove } = fromFields(given);
+    const { replace, keepLists, force, glob = false } = options;
     const edit = {
-      kind: options.replace ? 'replace' : 'merge',
+      kind: replace ? 'replace' : 'merge',
       fields,
       remove,
-      style: options.keepLists ? 'keep-lists' : undefined,
+      style: keepLists ? 'keep-lists' : undefined,
     } as const;
-    return this.#plan(edit, options, existingOnly, async (store, redisKey, isNamed) => {
+    if (!force) refuseJunkFields(fields);
+    return this.#plan(edit, options, glob, async (store, redisKey, isNamed) => {
       const masked = findMask(redisKey, store.ref.separator, fields);
       if (masked) throw new InputError(`${masked} is a mask, not a real secret; give the real one`);
-      if (isNamed && !options.force) await refuseJunkRow(this.database, store, redisKey);
+      if (isNamed && !force) await refuseJunkRow(this.database, store, redisKey, keepLists ? fields : []);
     });
   }
 
@@ -195,7 +200,7 @@ export class Table extends TableWriter {
   ): Promise<WritePlan> {
     return this.database.read(() =>
       beforeWriting(async () => {
-        const store = await this.database.onlyStore('a write');
+        const store = await this.database.onlyServer('a write');
         const selector = this.#selectorOf(store);
         const named = existingOnly
           ? undefined
@@ -205,7 +210,7 @@ export class Table extends TableWriter {
         const { kind, fields, remove, style } = edit;
         const ifExists = edit.ifExists ?? ((!named && kind !== 'delete') || undefined);
         const edits = redisKeys.map((redisKey) => ({ kind, redisKey, fields, remove, style, ifExists }));
-        const part = { store, edits, distinct: true, needsNoCheck: !named && kind === 'delete' };
+        const part = { store, edits, distinct: true, isMeant: true, needsNoCheck: !named && kind === 'delete' };
         // Side by side, to save a round trip.
         const checked = inBackground(
           Promise.all(check ? redisKeys.map((redisKey) => check(store, redisKey, !!named)) : []),

@@ -19,7 +19,9 @@ export interface GoalOptions {
 export const ROWS = 0;
 export const MEETING = 1;
 export const NOT_MEETING = 2;
-export const FAILING = 3;
+/** With the rows that `where` leaves out. */
+export const SELECTED = 3;
+export const FAILING = 4;
 
 /** Counts over the judged rows. A single row's tally holds only 0 and 1. */
 export type Tally = readonly number[];
@@ -35,9 +37,12 @@ export interface Bound {
 export class Goal {
   readonly failOn: readonly Condition[];
   readonly isFiltered: boolean;
-  /** The fields that the conditions name, and as they may be stored, with those of the filter. */
+  /** The fields that the conditions name. The next two lists have those of the filter too. */
   readonly fieldNames: readonly string[];
   readonly storedFields: readonly string[];
+  readonly namedFields: readonly string[];
+  /** The fields whose absence from every row would pass for success. */
+  readonly vitalFields: readonly string[];
   /** The tally of no rows. */
   readonly nothing: Tally;
   readonly #conditions: readonly Condition[];
@@ -61,21 +66,33 @@ export class Goal {
     this.isFiltered = this.#where.length > 0;
     this.fieldNames = namesIn([...this.#conditions, ...this.failOn]);
     this.storedFields = [...this.fieldNames, ...namesIn(this.#where)].flatMap((name) => [name, `${name}@`]);
+    this.vitalFields = namesIn([
+      ...this.#where,
+      ...this.#conditions.filter((one) => one.kind === 'field' && one.holdsIfMissing),
+    ]);
+    this.namedFields = [...new Set([...this.fieldNames, ...this.vitalFields])];
     this.nothing = Array.from({ length: FAILING + this.failOn.length }, () => 0);
   }
 
-  /** `nothing` itself for a row that is absent or filtered out. */
   tallyOf(row: Row | undefined): Tally {
-    if (!row || !this.#where.every((condition) => rowMeets(row, condition))) return this.nothing;
-    let digits = this.#conditions.every((condition) => rowMeets(row, condition)) ? '110' : '101';
-    for (const condition of this.failOn) digits += rowMeets(row, condition) ? '1' : '0';
-    return obtain(this.#tallies, digits, () => Array.from(digits, Number));
+    if (!row) return this.nothing;
+    const meets = (condition: Condition): boolean => rowMeets(row, condition);
+    const isJudged = this.#where.every(meets);
+    const isMeeting = isJudged && this.#conditions.every(meets);
+    const tally = [
+      isJudged,
+      isMeeting,
+      isJudged && !isMeeting,
+      true,
+      ...this.failOn.map((one) => isJudged && meets(one)),
+    ].map(Number);
+    return obtain(this.#tallies, tally.join(), () => tally);
   }
 
   /** The least and the most that a row with unknown fields can add. */
   get talliesOfUnknownRow(): Tally[] {
     if (this.storedFields.length === 0) return [this.tallyOf([])];
-    const least = this.isFiltered ? this.nothing : this.nothing.with(ROWS, 1);
+    const least = this.nothing.with(SELECTED, 1).with(ROWS, Number(!this.isFiltered));
     const needsFields = this.#conditions.some(({ kind }) => kind === 'field');
     const most = this.nothing.map(() => 1);
     return needsFields ? [least, most] : [least.with(MEETING, least[ROWS]), most.with(NOT_MEETING, 0)];

@@ -1,12 +1,13 @@
 import { asStringChange, type Change, changeOf, redisKeyOf } from '../../model/change.js';
 import type { Condition } from '../../model/condition.js';
 import type { DatabaseRef } from '../../model/database-ref.js';
-import { fieldText } from '../../model/fields.js';
+import { FieldCensus } from '../../model/field-census.js';
+import { fieldsMeantBy } from '../../model/field-filter.js';
 import type { Row } from '../../model/row.js';
 import { obtain } from '../../support/collections.js';
 import type { RowAtMoment } from '../source.js';
 import type { AbsentRow, NamedRows } from '../tables/named-rows.js';
-import { type Bound, FAILING, type Goal, NOT_MEETING, ROWS, type Tally } from './goal.js';
+import { type Bound, FAILING, type Goal, NOT_MEETING, ROWS, SELECTED, type Tally } from './goal.js';
 
 /** A larger row may have been read in pieces, and so proves nothing by itself. */
 const MAX_WHOLE_ROW = 2 * 1000;
@@ -23,21 +24,23 @@ interface JudgedRow {
 
 /** Keeps the tally of a changing set of rows, in constant time for each change. */
 export class Judge {
-  /** Whether any row has been seen, even one that is filtered out. */
-  hasHadRows = false;
+  readonly census: FieldCensus;
   readonly #goal: Goal;
   readonly #named: NamedRows;
   readonly #isOneKey: boolean;
   readonly #rows = new Map<DatabaseRef, Map<string, JudgedRow>>();
   readonly #tally: number[];
   readonly #now: Bound;
+  readonly #meant: ((row: Row) => Row)[];
   #sawDeletion = false;
   #sawLargeRow = false;
 
   /** `isOneKey`: nothing but one Redis key is selected. */
   constructor(goal: Goal, named: NamedRows, isOneKey: boolean) {
     this.#goal = goal;
+    this.census = new FieldCensus(goal.namedFields);
     this.#named = named;
+    this.#meant = goal.fieldNames.map(fieldsMeantBy);
     this.#isOneKey = isOneKey;
     this.#tally = [...goal.nothing];
     this.#now = { tally: this.#tally, hasNamedRows: () => named.absent.length === 0 };
@@ -49,9 +52,22 @@ export class Judge {
 
   apply(change: Change): void {
     const { row } = change;
+    this.#notice(change, row);
     const left = this.#put(change, row);
-    this.#sawDeletion ||= left || (!row && !this.#goal.isFiltered);
+    this.#sawDeletion ||= !change.isLetGo && (left || (!row && !this.#goal.isFiltered));
     this.#sawLargeRow ||= row !== undefined && row.length > MAX_WHOLE_ROW;
+  }
+
+  /** What a row shows about the others, whatever becomes of it. A moment gives a string as a bare key with a `value`. */
+  #notice(change: Change, row: Row | undefined): void {
+    this.census.count(row);
+    if (row && (change.type || (change.key === '' && row[0] === 'value')))
+      this.#named.expectInEachNamespace(change);
+  }
+
+  /** A field that no row has had is more likely a typo than a state. */
+  #restsOnUnseenField({ tally }: Bound): boolean {
+    return tally[SELECTED] > 0 && !this.#goal.vitalFields.every((name) => this.census.hasSeen(name));
   }
 
   /** Says whether the row has left the set. */
@@ -60,23 +76,23 @@ export class Judge {
     const [rows, redisKey] = [this.#rowsOf(change.ref), redisKeyOf(change)];
     const [before, tally] = [rows.get(redisKey)?.tally ?? goal.nothing, goal.tallyOf(row)];
     for (let i = 0; i < tally.length; i++) this.#tally[i] += tally[i] - before[i];
-    this.hasHadRows ||= row !== undefined;
+
     this.#named.count(change, tally[ROWS] - before[ROWS]);
-    if (!row || tally === goal.nothing) return rows.delete(redisKey);
-    const kept: string[] = [];
-    for (const name of goal.fieldNames) {
-      const value = fieldText(row, name);
-      if (value !== undefined) kept.push(name, value);
-    }
-    rows.set(redisKey, { row: kept, type: change.type, tally });
-    return false;
+    if (row)
+      rows.set(redisKey, {
+        row: tally[ROWS] ? this.#meant.flatMap((fieldsOf) => fieldsOf(row)) : [],
+        type: change.type,
+        tally,
+      });
+    else rows.delete(redisKey);
+    return tally[ROWS] < before[ROWS];
   }
 
   #verdictBetween(least: Bound, most: Bound): Verdict | undefined {
     const [goal, sawDeletion] = [this.#goal, this.#sawDeletion];
     const failure = goal.failure(least, most, sawDeletion);
     if (failure || goal.mayFail(least, most, sawDeletion)) return failure;
-    return goal.isMet(least, most, sawDeletion) ? 'met' : undefined;
+    return goal.isMet(least, most, sawDeletion) && !this.#restsOnUnseenField(most) ? 'met' : undefined;
   }
 
   /** By the rows as they were last read, which is not all at one moment. */
@@ -92,14 +108,18 @@ export class Judge {
   /** A verdict that a single read proves. */
   get sureVerdict(): Verdict | undefined {
     if (this.isAlwaysSure) return this.apparentVerdict;
-    if (this.#sawLargeRow && this.#goal.storedFields.length > 2) return undefined;
+    if (this.#sawLargeRow && this.#goal.namedFields.length > 1) return undefined;
     const failure = this.#goal.failureByOneRow(this.#now, this.#sawDeletion);
-    return failure ?? (this.#goal.isMetByOneRow(this.#now, this.#sawDeletion) ? 'met' : undefined);
+    const isMet =
+      this.#goal.isMetByOneRow(this.#now, this.#sawDeletion) && !this.#restsOnUnseenField(this.#now);
+    return failure ?? (isMet ? 'met' : undefined);
   }
 
-  /** The verdict that holds whichever of their states the rows were in. If there is one, it is the last. */
+  /** The verdict that holds whichever of their states the rows were in. */
   verdictAt(rows: readonly RowAtMoment[]): Verdict | undefined {
     const goal = this.#goal;
+    for (const { name, states } of rows)
+      for (const state of states) if (state !== 'unknown') this.#notice(name, state);
     const possible = rows.map(({ name, states }) => ({
       name,
       now: this.#rowsOf(name.ref).get(redisKeyOf(name))?.tally ?? goal.nothing,
@@ -120,10 +140,18 @@ export class Judge {
       const tally = this.#tally.map((count, i) => differences.reduce((sum, row) => sum + row[i], count));
       return { tally, hasNamedRows: () => hasNamedRows };
     };
-    const verdict = this.#verdictBetween(boundBy(Math.min), boundBy(Math.max));
-    for (const { name, states } of verdict ? rows : [])
+    return this.#verdictBetween(boundBy(Math.min), boundBy(Math.max));
+  }
+
+  /** Takes the rows of the moment at which the wait ends. */
+  endAt(rows: readonly RowAtMoment[]): void {
+    for (const { name, states } of rows)
       if (states.length === 1 && states[0] !== 'unknown') this.#put(name, states[0]);
-    return verdict;
+  }
+
+  /** Whether no row is selected, or a named one is absent. */
+  get isMissingRows(): boolean {
+    return this.#tally[SELECTED] === 0 || this.absent.length > 0;
   }
 
   get rowCount(): number {
@@ -140,7 +168,7 @@ export class Judge {
     const culprits: Change[] = [];
     for (const [ref, rows] of this.#rows) {
       for (const [redisKey, { row, type, tally }] of rows) {
-        if (this.#tally[place] > 0 && !tally[place]) continue;
+        if (!tally[this.#tally[place] > 0 ? place : ROWS]) continue;
         const change = changeOf(ref, redisKey, row);
         culprits.push(type ? asStringChange(change) : change);
       }

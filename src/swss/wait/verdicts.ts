@@ -1,8 +1,9 @@
 import { type Change, isMarker, redisKeyOf, type StreamItem } from '../../model/change.js';
 import { ServerError } from '../../support/errors.js';
-import type { Feed } from '../source.js';
+import type { LiveFeed } from '../source.js';
 import type { Goal } from './goal.js';
-import type { Judge, Verdict } from './judge.js';
+import type { Verdict } from './judge.js';
+import type { Jury } from './jury.js';
 
 /** After a look at one moment, the server is left alone this many times as long. */
 const REST_FACTOR = 10;
@@ -22,9 +23,9 @@ function replacementOf(change: Change, next: StreamItem | undefined): Change | u
  * the stream only says when to look at all rows at one moment.
  */
 export class Verdicts {
-  readonly #feed: Feed;
+  readonly #feed: LiveFeed;
   readonly #goal: Goal;
-  readonly #judge: Judge;
+  readonly #jury: Jury;
   readonly #switches: number;
   readonly #synced = new Set<string | undefined>();
   /** Whether anything has been read. */
@@ -35,10 +36,10 @@ export class Verdicts {
   #lookedAt = 0;
   #restMs = 0;
 
-  constructor(feed: Feed, goal: Goal, judge: Judge, switches: number) {
+  constructor(feed: LiveFeed, goal: Goal, jury: Jury, switches: number) {
     this.#feed = feed;
     this.#goal = goal;
-    this.#judge = judge;
+    this.#jury = jury;
     this.#switches = switches;
   }
 
@@ -53,16 +54,16 @@ export class Verdicts {
       if (!isMarker(item)) {
         const replacement = replacementOf(item, items[i + 1]);
         // A hash that a string replaces, or the reverse, was never even deleted.
-        if (!replacement || replacement.type === item.type) this.#judge.apply(item);
+        if (!replacement || replacement.type === item.type) this.#jury.apply(item);
         this.#hasChanged ||= item.cause !== 'initial';
         if (replacement) continue;
       } else if (item.marker === 'SYNCED') this.#synced.add(item.host);
       else this.#synced.delete(item.host);
       this.hasSeen ||= this.isInSync || !isMarker(item);
       if (!this.isInSync) continue;
-      const verdict = this.#judge.sureVerdict;
+      const verdict = this.#jury.sureVerdict;
       if (verdict) return verdict;
-      this.#isPromising ||= this.#judge.apparentVerdict !== undefined;
+      this.#isPromising ||= this.#jury.apparentVerdict !== undefined;
     }
     return undefined;
   }
@@ -70,10 +71,10 @@ export class Verdicts {
   async #look(): Promise<Verdict | undefined> {
     const startedAt = performance.now();
     this.#isPromising = this.#hasChanged = false;
-    const moment = await this.#feed.moment?.(this.#goal.storedFields);
-    const verdict = moment && (this.#take(moment.items) ?? this.#judge.verdictAt(moment.rows));
+    const moment = await this.#feed.moment(this.#goal.storedFields);
+    const verdict = moment && (this.#take(moment.items) ?? this.#jury.verdictAt(moment.rows));
     this.hasSeen ||= verdict !== undefined;
-    this.#isPromising ||= this.isInSync && this.#judge.apparentVerdict !== undefined;
+    this.#isPromising ||= this.isInSync && this.#jury.apparentVerdict !== undefined;
     this.#lookedAt = performance.now();
     this.#restMs = this.isInSync ? (this.#lookedAt - startedAt) * REST_FACTOR : 0;
     return verdict;
@@ -81,8 +82,7 @@ export class Verdicts {
 
   /** Under constant writes the stream may never show a state that always holds, so any change earns a look. */
   get #msUntilLook(): number | undefined {
-    if (!this.isInSync || this.#judge.isAlwaysSure || !(this.#isPromising || this.#hasChanged))
-      return undefined;
+    if (!this.isInSync || this.#jury.isAlwaysSure || !(this.#isPromising || this.#hasChanged)) return undefined;
     const restMs = (this.#isPromising ? Math.min : Math.max)(this.#restMs, SECOND);
     return this.#lookedAt + restMs - performance.now();
   }

@@ -1,14 +1,18 @@
 import type { Change } from '../../model/change.js';
 import type { Selection } from '../../model/selector.js';
 import { toTuple, type Tuple } from '../../model/tuple/tuple.js';
+import { inBackground, within } from '../../support/async.js';
 import { InputError, reworded, ServerError } from '../../support/errors.js';
 import { option, spellOptions } from '../../support/option-names.js';
+import { refuseListOfKeys } from '../advice/elsewhere.js';
+import { explainMiss } from '../advice/hints.js';
 import type { Databases } from '../databases.js';
-import { type AbsentRow, NamedRows } from '../tables/named-rows.js';
+import type { LiveFeed, Notice } from '../source.js';
+import type { AbsentRow } from '../tables/named-rows.js';
 import { SubscriberStateTable } from '../tables/subscriber-state-table.js';
 import { Goal, type GoalOptions } from './goal.js';
-import { Judge, type Verdict } from './judge.js';
-import { Misses } from './misses.js';
+import type { Verdict } from './judge.js';
+import { Jury } from './jury.js';
 import { Verdicts } from './verdicts.js';
 
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
@@ -22,8 +26,8 @@ export interface WaitOptions extends GoalOptions {
   readonly signal?: AbortSignal;
   /** Hears of lost connections, slower modes, and why nothing may match. */
   readonly onNotice?: (message: string) => void;
-  /** @internal Called when the hints no longer need the stores' connections. */
-  readonly onHinted?: () => Promise<void>;
+  /** Called once, when the present state has been checked and the wait goes on. */
+  readonly onWaiting?: () => Promise<void> | void;
 }
 
 export interface WaitResult {
@@ -34,55 +38,75 @@ export interface WaitResult {
   readonly inSync: boolean;
   /** How many rows were last seen, or undefined if the time ran out before any could be read. */
   readonly rowCount: number | undefined;
+  /** Among several switches or namespaces, those that stood in the way, each with its number of rows. */
+  readonly behind: readonly { readonly where: string; readonly rowCount: number }[];
   /** The rows that were named but not there. */
   readonly absent: readonly AbsentRow[];
   /** Unless it was met: the rows that failed or stood in the way, with the fields that the conditions name. */
   readonly culprits: readonly Tuple[];
-  /** @internal */
+  /** The same, before they become tuples. */
   readonly culpritChanges: readonly Change[];
-  /** @internal */
+  /** The fields that the conditions name. */
   readonly fieldNames: readonly string[];
 }
 
-async function judgeOf(table: SubscriberStateTable, goal: Goal): Promise<Judge> {
-  const { databases, feed } = table;
-  const named = new NamedRows(databases.scope);
-  const selectors = await Promise.all(feed.stores.map(async (store) => table.selectorOf(store)));
-  for (const [i, { ref }] of feed.stores.entries()) named.expect(ref, selectors[i]);
-  return new Judge(goal, named, selectors.length === 1 && selectors[0].exactKeys?.length === 1);
+/** How long the end of a wait that has timed out is put off for a hint. */
+const HINT_PATIENCE_MS = 1000;
+
+/** Says what may be wrong with the selection or the fields, each thing once. It rejects if an absence would be a false answer. */
+function adviser(table: SubscriberStateTable, goal: Goal, notice: Notice): (jury: Jury) => Promise<void> {
+  const { databases, selection } = table;
+  const said = new Set<string>();
+  const explain = (): Promise<string | undefined> =>
+    inBackground(explainMiss(databases, selection, { doubtsAbsence: goal.isMetByNothing ? 'globs' : 'names' }));
+  const check = async (): Promise<unknown> =>
+    Promise.all((await databases.reach()).stores.map((store) => refuseListOfKeys(store, selection)));
+  // An answer that may rest on absence is checked from the start, to save round trips.
+  let early = goal.isMetByNothing ? explain() : undefined;
+  const checked = selection.keys || typeof selection.tables === 'string' ? inBackground(check()) : undefined;
+  return async ({ all }) => {
+    const spansTables = [...table.selectors.values()].some(({ tableGlobs }) => tableGlobs.length > 1);
+    const isMissing = all.some(({ isMissingRows }) => isMissingRows);
+    const [hint] = await Promise.all([early ?? (isMissing || spansTables ? explain() : undefined), checked]);
+    early = undefined;
+    const lead = all.every(({ rowCount }) => rowCount === 0) ? 'nothing matches yet: ' : '';
+    for (const text of [isMissing && hint && lead + hint, ...all.map(({ census }) => census.complaint)])
+      if (text && !said.has(text) && said.add(text)) notice(text);
+  };
 }
 
-/** The verdict, with a word on rows that are missing. An absence is not believed in the wrong database. */
-async function reachWithHints(
+function resultOf(
+  verdict: Verdict | undefined,
+  jury: Jury,
   verdicts: Verdicts,
-  judge: Judge,
-  misses: Misses,
-  { timeout, onHinted }: WaitOptions,
-): Promise<Verdict | undefined> {
-  const isMissing = (): boolean => judge.rowCount === 0 || judge.absent.length > 0;
-  const lead = (): string => (judge.rowCount === 0 ? 'nothing matches yet: ' : '');
-  const lookIntoMisses = async (): Promise<void> => {
-    if (!judge.hasHadRows || misses.spanTables) await misses.refuseWrongDatabase();
-    if (!judge.hasHadRows || judge.absent.length > 0) await misses.explain(lead());
+  { fieldNames }: Goal,
+): WaitResult {
+  const failure = verdict === 'met' ? undefined : verdict;
+  const inTheWay = [...jury.judges].filter(
+    ([, { apparentVerdict }]) =>
+      verdict !== 'met' && (failure ? apparentVerdict === failure : !apparentVerdict),
+  );
+  const culpritChanges = (inTheWay.length > 0 || verdict === 'met' ? inTheWay : [...jury.judges]).flatMap(
+    ([, judge]) => judge.culprits(failure),
+  );
+  return {
+    outcome: verdict === 'met' ? 'met' : failure ? 'failed' : 'timeout',
+    failedOn: failure?.text,
+    inSync: verdict !== undefined || verdicts.isInSync,
+    rowCount: verdicts.hasSeen ? jury.all.reduce((sum, { rowCount }) => sum + rowCount, 0) : undefined,
+    behind: jury.judges.size > 1 ? inTheWay.map(([where, { rowCount }]) => ({ where, rowCount })) : [],
+    absent: jury.all.flatMap(({ absent }) => absent),
+    get culprits() {
+      return culpritChanges.map((change) => toTuple(change));
+    },
+    culpritChanges,
+    fieldNames,
   };
-  let looking: Promise<void> | undefined;
-  const verdict = await new Promise<Verdict | undefined>((resolve, reject) => {
-    const onSynced = (): void => {
-      if (looking) return;
-      looking = lookIntoMisses();
-      looking.then(() => misses.settled().then(timeout === 0 ? undefined : onHinted)).catch(reject);
-    };
-    verdicts.reach(timeout === 0, onSynced).then(resolve, reject);
-  });
-  if (verdict || timeout === 0) await (looking ?? (verdicts.hasSeen ? lookIntoMisses() : undefined));
-  else if (looking && isMissing()) await misses.explainAgain(lead());
-  await misses.settled();
-  return verdict;
 }
 
 /**
- * Waits until the selected rows meet the conditions. It ends only for a state that the database held at
- * one moment. A row that does not exist yet is waited for.
+ * Waits until the selected rows meet the conditions. It ends only for a state that the database held at one moment.
+ * A row that does not exist yet is waited for.
  */
 export async function waitFor(
   databases: Databases,
@@ -91,32 +115,38 @@ export async function waitFor(
 ): Promise<WaitResult> {
   const { keys, timeout, signal, onNotice } = options;
   const goal = new Goal(options);
-  if (databases.source.isSaved)
-    throw new InputError(`saved rows never change, so a wait cannot go with ${option('from')}`);
+  const source = databases.servers('a wait');
   if (timeout !== undefined && !(timeout >= 0 && timeout <= MAX_TIMEOUT_MS))
     throw new InputError(`${option('timeout')} must be from 0 to ${MAX_TIMEOUT_MS} milliseconds`);
   databases.checkOpen();
   await databases.order.turn();
-  const notice = onNotice ? (text: string) => onNotice(spellOptions(text)) : databases.notice;
   const table = new SubscriberStateTable(databases, tables, { keys, onNotice, rescans: true, raw: true });
+  const feed = table.feed as LiveFeed;
   const timer = timeout ? setTimeout(() => table.close(), timeout) : undefined;
   // A switch that is down is retried for ever, which a single check must not wait for.
-  const lookout = timeout === 0 ? setInterval(() => table.feed.missedSome && table.close(), 100) : undefined;
+  const lookout = timeout === 0 ? setInterval(() => feed.missedSome && table.close(), 100) : undefined;
   const done = new AbortController();
-  const aborted = new Promise<never>((_, reject) =>
-    signal?.addEventListener('abort', () => reject(signal.reason), { signal: done.signal }),
-  );
+  let giveUp!: (reason: unknown) => void;
+  const givenUp = inBackground(new Promise<never>((_, reject) => (giveUp = reject)));
+  signal?.addEventListener('abort', () => giveUp(signal.reason), { signal: done.signal });
   try {
     signal?.throwIfAborted();
-    const misses = new Misses(table, notice, goal.isMetByNothing);
-    if (goal.isMetByNothing) misses.begin();
-    await Promise.race([table.ready(), aborted]);
-    const judge = await judgeOf(table, goal);
-    const verdicts = new Verdicts(table.feed, goal, judge, databases.source.hosts.length);
-    const reached = table.feed.started ? reachWithHints(verdicts, judge, misses, options) : undefined;
-    const verdict = await Promise.race([reached, aborted]);
+    const advise = adviser(table, goal, onNotice ? (text) => onNotice(spellOptions(text)) : databases.notice);
+    await Promise.race([table.ready(), givenUp]);
+    const jury = new Jury(goal, databases.scope, table.selectors);
+    const verdicts = new Verdicts(feed, goal, jury, source.hosts.length);
+    let advised: Promise<void> | undefined;
+    const onSynced = (): void => void (advised ??= advise(jury).then(options.onWaiting)).catch(giveUp);
+    const verdict = await Promise.race([
+      feed.started ? verdicts.reach(timeout === 0, onSynced) : undefined,
+      givenUp,
+    ]);
     if (!verdict) databases.checkOpen();
-    if (!verdict && timeout === 0 && table.feed.missedSome)
+    // A row may have been staged since the first hint.
+    if (!verdict && timeout !== 0)
+      await within(HINT_PATIENCE_MS, inBackground(Promise.resolve(advised && advise(jury))));
+    else if (verdicts.hasSeen) await Promise.race([advised ?? advise(jury), givenUp]);
+    if (!verdict && timeout === 0 && feed.missedSome)
       throw new ServerError(
         'unreachable',
         'a switch could not be reached, so the conditions cannot be checked',
@@ -126,20 +156,7 @@ export async function waitFor(
         table.missed,
         (text) => `the conditions hold only as far as they could be checked: ${text}`,
       );
-    const failure = verdict === 'met' ? undefined : verdict;
-    const culpritChanges = verdict === 'met' ? [] : judge.culprits(failure);
-    return {
-      outcome: verdict === 'met' ? 'met' : failure ? 'failed' : 'timeout',
-      failedOn: failure?.text,
-      inSync: verdict !== undefined || verdicts.isInSync,
-      rowCount: verdicts.hasSeen ? judge.rowCount : undefined,
-      absent: judge.absent,
-      get culprits() {
-        return culpritChanges.map((change) => toTuple(change, false));
-      },
-      culpritChanges,
-      fieldNames: goal.fieldNames,
-    };
+    return resultOf(verdict, jury, verdicts, goal);
   } finally {
     done.abort();
     clearTimeout(timer);

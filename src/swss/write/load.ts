@@ -1,61 +1,76 @@
 import { deletion, type Edit, netEdits } from '../../model/edit.js';
 import { splitKey } from '../../model/key.js';
-import { Selector } from '../../model/selector.js';
-import { drain, gathered } from '../../support/async.js';
+import { Selector, type TableChoice } from '../../model/selector.js';
+import { gathered } from '../../support/async.js';
 import { splitRuns } from '../../support/collections.js';
 import { InputError, reworded, ServerError } from '../../support/errors.js';
 import { option } from '../../support/option-names.js';
 import type { Databases } from '../databases.js';
-import type { Store } from '../source.js';
-import {
-  type PlanOptions,
-  route,
-  rowsToWrite,
-  type RunOptions,
-  type WritePart,
-  WritePlan,
-} from './write-plan.js';
-import { changesOf, type Tally } from './write-result.js';
+import type { ServerStore, Store } from '../source.js';
+import { checkSelection } from '../tables/table-name.js';
+import { type PlanOptions, rowsToWrite, type RunOptions, type WritePart, WritePlan } from './write-plan.js';
+import type { WriteReport } from './write-result.js';
 
 /** The part of an input that belongs to one database. */
 export interface Placed {
-  readonly store: Store;
+  readonly store: ServerStore;
   readonly edits: readonly Edit[];
   /** Tables that are named without rows: `{}` keeps a table's rows, and null drops them. */
   readonly bareTables: readonly { readonly name: string; readonly drop: boolean }[];
+  /** Whether a row that the input lacks does not exist. */
+  readonly isAbsent: (redisKey: string) => boolean;
 }
 
-export interface LoadOptions extends PlanOptions {
+export interface LoadOptions extends PlanOptions, TableChoice {
   /** Replace each row instead of merging into it. Partial tuples still merge. */
   readonly replace?: boolean;
   /** Also delete the rows that the input lacks, within the input's tables. */
   readonly prune?: boolean;
+  /** Make the database equal to the input: replace its rows, and delete all others. */
+  readonly exact?: boolean;
 }
 
 /** A follower takes this many rows at once from a source that is ahead of it. */
 const MAX_FOLLOW_ROWS = 20_000;
-/** Up to this many rows of a stream make one short script, which checks them itself. */
-const SMALL_BATCH = 200;
 
-function withReplace(edits: readonly Edit[], { replace }: LoadOptions): readonly Edit[] {
-  if (!replace) return edits;
-  return edits.map((edit) => (edit.kind === 'merge' && !edit.partial ? { ...edit, kind: 'replace' } : edit));
+/** Gives a test of the Redis keys that a load may touch. */
+function reachOf({ ref }: Store, { tables, match, exclude }: LoadOptions): (redisKey: string) => boolean {
+  const selector =
+    (tables ?? match ?? exclude) && new Selector(checkSelection({ tables, match, exclude }), ref.separator);
+  return (redisKey) => !selector || selector.matches(redisKey);
 }
 
-/** The rows that go although no edit names them: those of dropped tables, and those that `prune` finds. */
-async function unnamedDeletions({ store, edits, bareTables }: Placed, options: LoadOptions): Promise<Edit[]> {
-  const tables = new Set(bareTables.filter(({ drop }) => drop || options.prune).map(({ name }) => name));
-  for (const { redisKey, partial, type } of options.prune ? edits : []) {
+/** The selected edits, as the options want them written. */
+function asAsked(store: Store, edits: readonly Edit[], options: LoadOptions): Edit[] {
+  const reaches = reachOf(store, options);
+  const selected = edits.filter(({ redisKey }) => reaches(redisKey));
+  if (!options.replace && !options.exact) return selected;
+  return selected.map((edit) => (edit.kind === 'merge' && !edit.partial ? { ...edit, kind: 'replace' } : edit));
+}
+
+/** The rows that go although no edit names them: those of dropped tables, and those that `prune` or `exact` find. */
+async function unnamedDeletions(
+  { store, edits, bareTables, isAbsent }: Placed,
+  options: LoadOptions,
+): Promise<Edit[]> {
+  const { prune, exact, tables: globs, match, exclude } = options;
+  const { separator } = store.ref;
+  const tables = new Set(bareTables.filter(({ drop }) => drop || prune).map(({ name }) => name));
+  for (const { redisKey, partial, type } of prune || exact ? edits : []) {
     if (partial)
       throw new InputError(
-        `the tuples are partial, so their filter may have left rows out; they cannot go with ${option('prune')}`,
+        `the tuples are partial, so their filter may have left rows out; they cannot go with ${option(exact ? 'exact' : 'prune')}`,
       );
-    if (!type) tables.add(splitKey(redisKey, store.ref.separator).table);
+    if (!type) tables.add(splitKey(redisKey, separator).table);
   }
-  if (tables.size === 0) return [];
-  const stored = await rowsToWrite(store, Selector.ofTables(tables, store.ref.separator), options);
+  if (tables.size === 0 && !exact) return [];
+  const selector = exact
+    ? new Selector({ tables: globs, match, exclude }, separator)
+    : Selector.ofTables(tables, separator);
+  const stored = await rowsToWrite(store, selector, options);
   for (const { redisKey } of edits) stored.delete(redisKey);
-  return Array.from(stored, deletion);
+  const reaches = reachOf(store, options);
+  return [...stored].filter((redisKey) => reaches(redisKey) && isAbsent(redisKey)).map(deletion);
 }
 
 /** @internal An swssconfig list is `verbatim`: a consumer gets every item as it stands, as from SONiC's own tool. */
@@ -65,61 +80,52 @@ export async function planPlaced(
   verbatim: boolean,
   options: LoadOptions,
 ): Promise<WritePlan> {
+  if (options.exact && !placed.some(({ edits }) => edits.some(({ kind, type }) => kind !== 'delete' && !type)))
+    throw new InputError(`the input has no rows, so ${option('exact')} would delete everything`);
   const parts: WritePart[] = [];
   for (const part of placed) {
     const own = verbatim ? part.edits.map((edit): Edit => ({ ...edit, style: 'exact' })) : netEdits(part.edits);
-    const edits = withReplace(own, options).concat(await unnamedDeletions(part, options));
+    const edits = asAsked(part.store, own, options).concat(await unnamedDeletions(part, options));
     parts.push({ store: part.store, edits, distinct: !verbatim, always: verbatim || undefined });
   }
   return WritePlan.of(databases, parts, options);
 }
 
-async function writeRun(part: WritePart, options: LoadOptions & RunOptions, tally: Tally): Promise<void> {
-  const { store, edits } = part;
-  try {
-    const { writer, delivery } = await route(part, options);
-    // Steps that travel together cannot stop one another, so their types are checked first.
-    if (edits.length > SMALL_BATCH && !options.dryRun) await drain(writer.preview(edits, delivery, true));
-    const batches = options.dryRun
-      ? writer.preview(edits, delivery, false)
-      : writer.commit(edits, {
-          ...delivery,
-          atomic: edits.length <= SMALL_BATCH,
-          withRows: !!options.onChanges,
-          signal: options.signal,
-        });
-    for await (const outcomes of batches) {
-      tally.add(store.ref, outcomes, delivery);
-      await options.onChanges?.(changesOf(store.ref, outcomes));
-    }
-  } catch (error) {
-    if (!(error instanceof InputError) || options.dryRun || edits.length === 1) throw error;
-    // Nothing was written. Halves find the bad edit, and write all those before it.
-    const middle = edits.length >> 1;
-    await writeRun({ ...part, edits: edits.slice(0, middle) }, options, tally);
-    await writeRun({ ...part, edits: edits.slice(middle) }, options, tally);
-  }
-}
-
 /** @internal Each edit is written in its turn, so a mirror's subscribers see a DEL and a SET where the source had them. */
 export async function followPlaced(
-  runs: AsyncIterable<Placed>,
-  options: LoadOptions & RunOptions,
-  tally: Tally,
+  databases: Databases,
+  runs: AsyncIterable<Pick<Placed, 'store' | 'edits'>>,
+  options: LoadOptions & RunOptions & { readonly report: WriteReport },
 ): Promise<void> {
+  const write = async (store: ServerStore, edits: readonly Edit[]): Promise<void> => {
+    try {
+      const plan = await WritePlan.of(
+        databases,
+        [{ store, edits, distinct: false, isStreamed: true }],
+        options,
+      );
+      await plan.runNow(options);
+    } catch (error) {
+      if (!(error instanceof InputError) || options.dryRun || edits.length === 1) throw error;
+      // Nothing was written. Halves find the bad edit, and write all those before it.
+      await write(store, edits.slice(0, edits.length >> 1));
+      await write(store, edits.slice(edits.length >> 1));
+    }
+  };
   try {
     for await (const ready of gathered(runs, ({ edits }) => edits.length, MAX_FOLLOW_ROWS)) {
       for (const neighbours of splitRuns(ready, ({ store }) => store)) {
-        const edits = withReplace(
+        const [{ store }] = neighbours;
+        const edits = asAsked(
+          store,
           neighbours.flatMap((run) => run.edits),
           options,
         );
-        if (edits.length > 0)
-          await writeRun({ store: neighbours[0].store, edits, distinct: false }, options, tally);
+        if (edits.length > 0) await write(store, edits);
       }
     }
   } catch (error) {
-    if (tally.touched === 0 || options.dryRun) throw error;
+    if (options.report.touched === 0 || options.dryRun) throw error;
     // A server's error speaks only of the tuples that were being written.
     throw reworded(error, (text) =>
       error instanceof ServerError

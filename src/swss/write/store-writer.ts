@@ -1,14 +1,10 @@
 import type { Edit } from '../../model/edit.js';
 import type { Row } from '../../model/row.js';
 import type { Selector } from '../../model/selector.js';
-import { InputError, reworded, ServerError } from '../../support/errors.js';
-import { option } from '../../support/option-names.js';
+import { reworded, ServerError } from '../../support/errors.js';
 
 /** `table` writes the row itself. `producer` stages it for a consumer, such as orchagent. */
 export type Via = 'table' | 'producer';
-
-/** Up to this many edits of one database go in as one step. */
-export const ATOMIC_ROWS = 10_000;
 
 export type Effect = 'created' | 'changed' | 'deleted' | 'unchanged';
 
@@ -17,7 +13,7 @@ export interface Outcome {
   readonly edit: Edit;
   readonly effect: Effect;
   readonly existed: boolean;
-  /** The row before an edit that had an effect. A commit gives it only `withRows`. */
+  /** The row before. A commit gives it only `withRows`, and only if the edit had an effect. */
   readonly before: Row | undefined;
   /** The row is huge, so `before` holds only the fields that the edit touches. */
   readonly partial?: true;
@@ -40,18 +36,6 @@ export interface CommitOptions extends Delivery {
   readonly withRows: boolean;
   /** Stops between steps. */
   readonly signal?: AbortSignal;
-}
-
-/** An edit that cannot be made, found before any of its step was written. */
-export class EditRefused extends InputError {
-  /** @internal */
-  readonly edit: Edit;
-
-  /** @internal */
-  constructor(edit: Edit, message: string) {
-    super(message);
-    this.edit = edit;
-  }
 }
 
 /** A write that was stopped. The message says which rows were written. */
@@ -77,9 +61,4 @@ export async function beforeWriting<T>(step: () => Promise<T>): Promise<T> {
   } catch (error) {
     throw error instanceof ServerError ? reworded(error, (text) => `${text}; nothing was written`) : error;
   }
-}
-
-export function writerOf({ writer }: { readonly writer?: StoreWriter }): StoreWriter {
-  if (!writer) throw new InputError(`a file cannot be written to, so this cannot go with ${option('from')}`);
-  return writer;
 }

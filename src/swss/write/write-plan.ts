@@ -1,29 +1,21 @@
 import type { Change } from '../../model/change.js';
-import { type DatabaseRef, refLabel } from '../../model/database-ref.js';
+import { refLabel } from '../../model/database-ref.js';
 import type { Edit } from '../../model/edit.js';
 import { splitKey } from '../../model/key.js';
 import type { PatchOperation } from '../../model/patch.js';
 import type { Selector } from '../../model/selector.js';
+import { forConsumer } from '../../model/staging.js';
 import { toTuple, type Tuple } from '../../model/tuple/tuple.js';
 import { collect } from '../../support/async.js';
 import { InputError, reworded, ServerError } from '../../support/errors.js';
 import { option } from '../../support/option-names.js';
 import { quoted } from '../../support/wording.js';
 import type { Databases } from '../databases.js';
-import { patchFor } from '../diff/patch.js';
-import type { Store } from '../source.js';
-import {
-  ATOMIC_ROWS,
-  beforeWriting,
-  type Delivery,
-  EditRefused,
-  type Outcome,
-  type StoreWriter,
-  type Via,
-  WriteInterrupted,
-  writerOf,
-} from './store-writer.js';
-import { changesOf, Tally, type WriteResult } from './write-result.js';
+import { patchFor, type PatchOptions } from '../diff/patch.js';
+import type { ServerStore } from '../source.js';
+import { beforeWriting, type Delivery, type Via, WriteInterrupted } from './store-writer.js';
+import { fitsOneStep, isSmallWrite, workOf } from './work.js';
+import { changesOf, WriteReport, type WriteResult } from './write-result.js';
 
 export interface PlanOptions {
   /** By default, the producer protocol for each table that has a consumer or staged rows, and else a plain write. */
@@ -34,59 +26,62 @@ export interface PlanOptions {
   readonly signal?: AbortSignal;
 }
 
-/** @internal The edits of one database. */
+/** The edits of one database. */
 export interface WritePart {
-  readonly store: Store;
+  readonly store: ServerStore;
   readonly edits: readonly Edit[];
   /** No row is edited twice, which spares a look-up for each. */
   readonly distinct: boolean;
   /** Send to a consumer even if the table looks right. */
   readonly always?: boolean;
+  /** The caller chose each field, so none is a stale copy of a consumer's state. */
+  readonly isMeant?: boolean;
   /** Every edit deletes a row that was just listed, so reading them first would show nothing new. */
   readonly needsNoCheck?: boolean;
+  /** A piece of a stream, which nobody expects to be atomic. */
+  readonly isStreamed?: boolean;
 }
 
-/** @internal */
 export interface RunOptions {
+  /** Write nothing. */
   readonly dryRun?: boolean;
   /** Hears the rows that changed. Without it, the server sends none back. */
   readonly onChanges?: (changes: Change[]) => Promise<void> | void;
   readonly onProgress?: (done: number, total: number) => void;
+  /** Is filled in as the write goes, so it tells of one that fails too. */
+  readonly report?: WriteReport;
 }
 
 interface RoutedPart extends WritePart {
-  readonly writer: StoreWriter;
   readonly delivery: Delivery;
 }
 
-/** @internal Decides how the edits of a part travel. */
-export async function route(part: WritePart, { via, raw = false }: PlanOptions): Promise<RoutedPart> {
-  const { store, edits } = part;
-  const writer = writerOf(store);
+/** Decides how the edits of a part travel. */
+async function route(part: WritePart, { via, raw = false }: PlanOptions): Promise<RoutedPart> {
+  const { store, isMeant = false } = part;
   if (![undefined, 'table', 'producer'].includes(via))
     throw new InputError(`${option('via')} must be table or producer`);
-  const tables = new Set<string>();
-  const keyless = new Map<string, Edit>();
-  for (const edit of edits) {
+  const producerTables = await store.writer.producerTables(tablesOf(part), via);
+  const asSent = (edit: Edit): Edit => {
     const { table, key } = splitKey(edit.redisKey, store.ref.separator);
-    if (!edit.type) tables.add(table);
-    if (!edit.type && key === '') keyless.set(table, edit);
-  }
-  const producerTables = await writer.producerTables([...tables], via);
-  for (const [table, edit] of keyless) {
-    if (producerTables.has(table))
-      throw new EditRefused(
-        edit,
-        `${quoted(table)} has no key, which the producer protocol needs; give ${option('via', 'table')}`,
-      );
-  }
-  return { ...part, writer, delivery: { producerTables, always: part.always ?? via === 'producer', raw } };
+    if (edit.type || !producerTables.has(table)) return edit;
+    if (key !== '') return forConsumer(edit, table, isMeant);
+    throw new InputError(
+      `${quoted(table)} has no key, which the producer protocol needs; give ${option('via', 'table')}`,
+    );
+  };
+  const edits = producerTables.size > 0 ? part.edits.map(asSent) : part.edits;
+  return { ...part, edits, delivery: { producerTables, always: part.always ?? via === 'producer', raw } };
+}
+
+function tablesOf({ store, edits }: WritePart): string[] {
+  const tables = new Set<string>();
+  for (const { redisKey, type } of edits) if (!type) tables.add(splitKey(redisKey, store.ref.separator).table);
+  return [...tables];
 }
 
 /** A write that has been worked out but not made. Rows are read again when it is. */
 export class WritePlan {
-  /** @internal */
-  readonly tally = new Tally();
   readonly #databases: Databases;
   readonly #parts: readonly RoutedPart[];
   readonly #options: PlanOptions;
@@ -107,31 +102,32 @@ export class WritePlan {
     return this.#parts.reduce((sum, { edits }) => sum + edits.length, 0);
   }
 
-  /** @internal */
-  get refs(): DatabaseRef[] {
-    return this.#parts.map(({ store }) => store.ref);
+  /** The databases that it writes, each as `leaf1 asic0 CONFIG_DB` without the parts that do not apply. */
+  get databases(): string[] {
+    return this.#parts.map(({ store }) => refLabel(store.ref));
   }
 
-  /** @internal The tables that it names. */
+  /** The tables that it names. */
   get tables(): string[] {
-    const tableOf = ({ store, edits }: WritePart): string[] =>
-      edits.map(({ redisKey }) => splitKey(redisKey, store.ref.separator).table);
-    return [...new Set(this.#parts.flatMap(tableOf))];
+    return [...new Set(this.#parts.flatMap(tablesOf))];
+  }
+
+  /** Whether it is an swssconfig list, whose items are sent as they stand. */
+  get isVerbatim(): boolean {
+    return this.#parts.some(({ always }) => always);
   }
 
   /** How many existing rows it would delete. */
   countDeletions(): Promise<number> {
-    return this.#databases.read(() => this.#countDeletions());
-  }
-
-  async #countDeletions(): Promise<number> {
-    let count = 0;
-    for (const { writer, edits, delivery, distinct } of this.#parts) {
-      const deletions = edits.filter(({ kind }) => kind === 'delete');
-      for await (const outcomes of writer.preview(deletions, delivery, distinct))
-        count += outcomes.filter(({ existed }) => existed).length;
-    }
-    return count;
+    return this.#databases.read(async () => {
+      let count = 0;
+      for (const { store, edits, delivery, distinct } of this.#parts) {
+        const deletions = edits.filter(({ kind }) => kind === 'delete');
+        for await (const outcomes of store.writer.preview(deletions, delivery, distinct))
+          count += outcomes.filter(({ existed }) => existed).length;
+      }
+      return count;
+    });
   }
 
   /** What it would change now. Writes nothing. */
@@ -139,101 +135,103 @@ export class WritePlan {
     return this.#result(true);
   }
 
-  /** The dry run as an RFC 6902 patch of config_db.json, for `config apply-patch`. */
-  patch(): Promise<PatchOperation[]> {
-    return this.#databases.read(() => this.patchOf((change) => change));
-  }
-
-  /** @internal `shown` may mask each change. */
-  async patchOf(shown: (change: Change) => Change): Promise<PatchOperation[]> {
-    const changes: Change[][] = [];
-    await this.run({ dryRun: true, onChanges: (batch) => void changes.push(batch.map(shown)) });
-    const { namespaces } = this.#databases.scope;
-    return patchFor(
-      this.#parts.map(({ store }) => store),
-      changes.flat(),
-      namespaces !== undefined,
-    );
-  }
-
-  /** Makes the write: atomically for up to 10,000 rows of a database. */
+  /** Makes the write, atomically unless it is very large. */
   commit(): Promise<WriteResult> {
     return this.#result(false);
   }
 
   async #result(dryRun: boolean): Promise<WriteResult> {
-    this.#databases.checkOpen();
     const tuples: Tuple[] = [];
-    const tally = new Tally();
     const onChanges = (changes: Change[]): void => {
       for (const change of changes) tuples.push(toTuple(change, this.#options.raw ?? false));
     };
-    await this.#databases.order.write(() => this.run({ dryRun, onChanges }, tally));
-    return { counts: tally.counts, tuples };
+    return { counts: (await this.run({ dryRun, onChanges })).counts, tuples };
   }
 
-  /** @internal */
-  async run({ dryRun, onChanges, onProgress }: RunOptions = {}, tally = this.tally): Promise<void> {
-    const { signal } = this.#options;
-    const hear = async ({ store, delivery }: RoutedPart, outcomes: Outcome[]): Promise<void> => {
-      tally.add(store.ref, outcomes, delivery);
-      await onChanges?.(changesOf(store.ref, outcomes));
-    };
-    for (const { store } of this.#parts) tally.countsOf(store.ref);
-    if (dryRun) {
-      for (const part of this.#parts) {
-        for await (const outcomes of part.writer.preview(part.edits, part.delivery, part.distinct)) {
-          signal?.throwIfAborted();
-          await hear(part, outcomes);
-        }
-      }
-      return;
-    }
+  /** The dry run as an RFC 6902 patch of config_db.json, for `config apply-patch`. */
+  async patch({ shown, report }: PatchOptions & Pick<RunOptions, 'report'> = {}): Promise<PatchOperation[]> {
+    const changes: Change[][] = [];
+    await this.run({ dryRun: true, report, onChanges: (batch) => void changes.push(batch) });
+    const targets = this.#parts.map(({ store }) => ({ store, knowledge: store.knowledge() }));
+    return this.#databases.read(() => patchFor([this.#databases], targets, changes.flat(), { shown }));
+  }
 
-    const due = await beforeWriting(() => this.#checked(tally));
-    for (const [i, part] of this.#parts.entries()) {
-      const edits = due[i];
-      const options = { ...part.delivery, atomic: edits.length <= ATOMIC_ROWS, withRows: !!onChanges, signal };
+  /** Makes the write or its dry run, and hands over the changes in batches instead of holding them. */
+  async run(options: RunOptions = {}): Promise<WriteReport> {
+    this.#databases.checkOpen();
+    return this.#databases.order.write(() => this.runNow(options));
+  }
+
+  /** @internal For a caller that has its turn already. */
+  async runNow({
+    dryRun,
+    onChanges,
+    onProgress,
+    report = new WriteReport(),
+  }: RunOptions): Promise<WriteReport> {
+    const { signal } = this.#options;
+    for (const { store } of this.#parts) report.countsOf(store.ref);
+    const due = dryRun ? [] : await beforeWriting(() => this.#checked(report));
+    for (const [i, { store, edits, delivery, distinct }] of this.#parts.entries()) {
+      const batches = dryRun
+        ? store.writer.preview(edits, delivery, distinct)
+        : store.writer.commit(due[i].edits, {
+            ...delivery,
+            atomic: due[i].atomic,
+            withRows: !!onChanges,
+            signal,
+          });
       let done = 0;
       try {
-        for await (const outcomes of part.writer.commit(edits, options)) {
-          await hear(part, outcomes);
-          onProgress?.((done += outcomes.length), edits.length);
+        for await (const outcomes of batches) {
+          if (dryRun) signal?.throwIfAborted();
+          report.add(store.ref, outcomes, delivery);
+          await onChanges?.(changesOf(store.ref, outcomes));
+          if (!dryRun) onProgress?.((done += outcomes.length), due[i].edits.length);
         }
       } catch (error) {
-        throw this.#amongParts(error, i);
+        throw dryRun ? error : this.#amongParts(error, i);
       }
     }
+    return report;
   }
 
   /**
-   * The edits to send for each part. A write of several steps is read through first, so that a key of
-   * another type stops it before it starts. Of a large one, only the rows that differ are then sent.
+   * What to send for each part. Unless it is small and comes first, it is read through before anything is written.
+   * That finds a key of another type, and shows how much work the write is.
    */
-  async #checked(tally: Tally): Promise<(readonly Edit[])[]> {
-    const due: (readonly Edit[])[] = [];
-    for (const { store, writer, edits, delivery, distinct, needsNoCheck } of this.#parts) {
-      const isLarge = edits.length > ATOMIC_ROWS && !needsNoCheck;
+  async #checked(report: WriteReport): Promise<{ edits: readonly Edit[]; atomic: boolean }[]> {
+    const due = [];
+    for (const { store, edits, delivery, distinct, needsNoCheck, isStreamed } of this.#parts) {
+      const small = isSmallWrite(edits);
+      if (due.length === 0 && (small || (needsNoCheck && !fitsOneStep(edits.length, 0)))) {
+        due.push({ edits, atomic: small });
+        continue;
+      }
       const changing: Edit[] = [];
-      due.push(isLarge ? changing : edits);
-      if (!isLarge && due.length === 1) continue;
-      for await (const outcomes of writer.preview(edits, delivery, distinct)) {
+      let [allWork, changingWork] = [0, 0];
+      for await (const outcomes of store.writer.preview(edits, delivery, distinct)) {
         this.#options.signal?.throwIfAborted();
-        if (!isLarge) continue;
-        for (const { edit, effect } of outcomes) if (effect !== 'unchanged') changing.push(edit);
-        tally.add(
-          store.ref,
-          outcomes.filter(({ effect }) => effect === 'unchanged'),
-          delivery,
-        );
+        for (const { edit, effect, before } of outcomes) {
+          const work = workOf(edit, before);
+          allWork += work;
+          if (effect === 'unchanged') continue;
+          changingWork += work;
+          changing.push(edit);
+        }
+      }
+      if (isStreamed || fitsOneStep(edits.length, allWork)) due.push({ edits, atomic: !isStreamed });
+      else {
+        report.countsOf(store.ref).unchanged += edits.length - changing.length;
+        due.push({ edits: changing, atomic: fitsOneStep(changing.length, changingWork) });
       }
     }
     return due;
   }
 
   #amongParts(error: unknown, failed: number): unknown {
-    if (this.#parts.length === 1) return error;
-    const labels = this.refs.map(refLabel);
+    const labels = this.databases;
+    if (labels.length === 1) return error;
     const others = labels.flatMap((label, i) =>
       i === failed ? [] : `; ${label} was ${i < failed ? 'written in full' : 'not written'}`,
     );
@@ -245,14 +243,13 @@ export class WritePlan {
   }
 }
 
-/** @internal The Redis keys of the selected rows, with those that would appear once their consumer runs. */
+/** The Redis keys of the selected rows, with those that would appear once their consumer runs. */
 export async function rowsToWrite(
-  store: Store,
+  store: ServerStore,
   selector: Selector,
   { via, signal }: PlanOptions,
 ): Promise<Set<string>> {
-  const writer = writerOf(store);
   // Staged rows first: one that the consumer takes meanwhile is then found in the table.
-  const staged = via === 'table' ? [] : await writer.stagedKeys(selector);
+  const staged = via === 'table' ? [] : await store.writer.stagedKeys(selector);
   return new Set([...(await collect(store.keys(selector), signal)), ...staged]);
 }

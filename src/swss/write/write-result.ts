@@ -21,14 +21,17 @@ export interface WriteResult {
   readonly tuples: readonly Tuple[];
 }
 
-/** @internal Adds up outcomes as they come, so that a write that fails can still say what it did. */
-export class Tally {
-  /** The Redis keys of rows that were to be deleted or trimmed, and were not there. */
+/** What a write has done so far, or would do. */
+export class WriteReport {
+  /** The Redis keys of rows that were to be deleted or trimmed, and were not there. At most 1,000 are kept. */
   readonly absent: string[] = [];
+  /** The tables that went through the producer protocol. */
   readonly producerTables = new Set<string>();
+  /** Whether a consumer must rebuild a row, because that is the protocol's only way to remove a field. */
   rebuiltSome = false;
   readonly #counts = new Map<DatabaseRef, WriteCounts>();
 
+  /** @internal */
   add(ref: DatabaseRef, outcomes: readonly Outcome[], delivery: Delivery): void {
     const counts = this.countsOf(ref);
     let sentSome = false;
@@ -41,6 +44,7 @@ export class Tally {
     if (sentSome) for (const table of delivery.producerTables) this.producerTables.add(table);
   }
 
+  /** @internal */
   countsOf(ref: DatabaseRef): WriteCounts {
     return obtain(this.#counts, ref, () => ({
       database: refLabel(ref),
@@ -61,7 +65,6 @@ export class Tally {
   }
 }
 
-/** @internal */
 export function changesOf(ref: DatabaseRef, outcomes: readonly Outcome[]): Change[] {
   return outcomes.flatMap(({ edit, effect, before, partial }) => {
     if (effect === 'unchanged') return [];

@@ -15,7 +15,9 @@ export async function readArchive(
   { file, chunks }: Opened,
   isWanted: (path: string) => boolean,
   { signal, onBytes }: InputOptions,
-): Promise<InputFile[]> {
+): Promise<{ members: InputFile[]; root: string }> {
+  // The folder that holds everything, and so stands for the archive.
+  let root: string | undefined;
   const members = new Map<string, InputFile>();
   let [declared, kept, plain, count] = [0, 0, 0, 0];
   let [fault, hasEnded] = [undefined as string | undefined, false];
@@ -25,7 +27,11 @@ export async function readArchive(
     onwarn: () => (fault = 'a header is damaged'),
     filter: (path, entry) => {
       declared += entry.size;
-      return 'type' in entry && entry.type.endsWith('File') && isWanted(path);
+      if (!('type' in entry && entry.type.endsWith('File'))) return false;
+      root ??= path;
+      while (root !== '' && !(root.endsWith('/') && path.startsWith(root)))
+        root = root.replace(/[^/]*\/?$/, '');
+      return isWanted(path);
     },
     onReadEntry: (entry) => {
       const { path, size } = entry;
@@ -49,7 +55,7 @@ export async function readArchive(
         }
       }
       // A member that was appended later takes the place of its namesake.
-      members.set(path, { name: `${file.name}: ${path}`, path, size, isPipe: false, read });
+      members.set(path, { name: `${file.name}: ${path}`, path, size, isPipe: false, endsWhole: true, read });
     },
   }).on('eof', () => (hasEnded = true));
 
@@ -65,5 +71,5 @@ export async function readArchive(
   }
   if (!hasEnded) fault ??= 'the archive ends too soon; it may be truncated';
   if (fault) throw new InputError(`cannot read ${file.name}: ${fault}`);
-  return [...members.values()];
+  return { members: [...members.values()], root: root ?? '' };
 }

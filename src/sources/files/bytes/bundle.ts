@@ -7,9 +7,9 @@ import { InputError } from '../../../support/errors.js';
 import type { InputOptions } from '../../options.js';
 import type { Input } from '../json/input.js';
 import { type Reading, readWhole } from '../json/read-input.js';
-import { inScope, lacking } from '../origins.js';
-import { fileAt, type InputFile, type Opened, openFile, statOf, unreadable } from './file.js';
-import { dumpNamed, recordingNamed } from './file-names.js';
+import { inScope, lacking } from '../origin.js';
+import { type Chunks, fileAt, type InputFile, type Opened, openFile, statOf, unreadable } from './file.js';
+import { dumpNamed, isNamedAfterDatabase, recordingNamed } from './file-names.js';
 
 /** The folders of a bundle that hold dumps or recordings, and the bundle's own. */
 const FOLDER = /^(sonic_dump.*|dump|log(\.tmpfs)?|swss)$/;
@@ -19,10 +19,12 @@ export interface Bundle {
   readonly name: string;
   readonly dumps: readonly InputFile[];
   readonly recordings: readonly InputFile[];
+  /** In a folder without dumps, the files that are named after a database, such as `appl_db.json`. */
+  readonly looseFiles: readonly InputFile[];
 }
 
 function isWanted(path: string): boolean {
-  return dumpNamed(path) !== undefined || recordingNamed(path) !== undefined;
+  return (dumpNamed(path) ?? recordingNamed(path)) !== undefined || isNamedAfterDatabase(path);
 }
 
 function pathsIn(folder: string): string[] {
@@ -50,12 +52,19 @@ function bundleOf(name: string, what: string, files: readonly InputFile[]): Bund
     dumps.set(origin, file);
   }
   const recordings = files.filter(({ path }) => recordingNamed(path));
-  return { kind: 'bundle', name, dumps: [...dumps.values()], recordings };
+  const looseFiles = dumps.size > 0 ? [] : files.filter(({ path }) => isNamedAfterDatabase(path));
+  return { kind: 'bundle', name, dumps: [...dumps.values()], recordings, looseFiles };
 }
 
 /** A member that cannot be opened, such as a broken link, fails only when it is read. */
 function memberAt(path: string, options: InputOptions): InputFile {
-  return { name: path, path, isPipe: false, read: () => fileAt(path, options).read() };
+  const read = (): Chunks => {
+    const file = fileAt(path, options);
+    // Nobody writes to a FIFO that an archive left behind.
+    if (file.isPipe) throw new InputError(`${path} is not a regular file`);
+    return file.read();
+  };
+  return { name: path, path, isPipe: false, endsWhole: true, read };
 }
 
 /** Finds out what a path holds. */
@@ -67,7 +76,13 @@ export async function openPath(path: string, options: InputOptions): Promise<Bun
   const opened = await openFile(fileAt(path, options));
   if (opened.kind !== 'archive') return opened;
   const { readArchive } = await import('./archive.js');
-  return bundleOf(opened.file.name, 'an archive', await readArchive(opened, isWanted, options));
+  const { members, root } = await readArchive(opened, isWanted, options);
+  const foldersOf = ({ path }: InputFile): string[] => path.slice(root.length).split('/').slice(0, -1);
+  return bundleOf(
+    opened.file.name,
+    'an archive',
+    members.filter((file) => foldersOf(file).every((name) => name === '.' || FOLDER.test(name))),
+  );
 }
 
 /** The dumps that a scope means, and an error for each that is not there. As on a switch, the default is the host's CONFIG_DB. */
@@ -100,5 +115,5 @@ export function chooseDumps(
 export async function readDump(file: InputFile, reading: Reading): Promise<Input> {
   const opened = await openFile(file);
   if (opened.head.trim() === '') throw new InputError(`${file.name} is empty; its dump failed`);
-  return readWhole(opened, { ...reading, db: undefined });
+  return Object.assign(await readWhole(opened, { ...reading, db: undefined }), { isOfBundle: true });
 }

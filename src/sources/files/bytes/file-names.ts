@@ -18,6 +18,7 @@ export function dumpNamed(path: string): Origin | undefined {
 export interface RecordingName {
   /** The path that its rotations share. */
   readonly series: string;
+  readonly kind: 'swss' | 'sairedis';
   readonly namespace: string | undefined;
   /** The higher, the older. */
   readonly rotation: number;
@@ -27,7 +28,12 @@ export function recordingNamed(path: string): RecordingName | undefined {
   const name = basename(path);
   const [, stem, namespace, rotation = 0] = RECORDING.exec(name) ?? [];
   return stem
-    ? { series: path.slice(0, -name.length) + stem, namespace, rotation: Number(rotation) }
+    ? {
+        series: path.slice(0, -name.length) + stem,
+        kind: stem.startsWith('swss') ? 'swss' : 'sairedis',
+        namespace,
+        rotation: Number(rotation),
+      }
     : undefined;
 }
 
@@ -36,4 +42,8 @@ export function originNamed(path: string): Origin {
   const names = BUILT_IN_CATALOG.map(({ name }) => name).join('|');
   const db = new RegExp(`(?<![A-Z])(?:${names})(?![A-Z])`).exec(basename(path).toUpperCase())?.[0];
   return dumpNamed(path) ?? { db };
+}
+
+export function isNamedAfterDatabase(path: string): boolean {
+  return /_db\.json(\.gz)?$/i.test(path) && originNamed(path).db !== undefined;
 }

@@ -2,9 +2,9 @@
 import { type Stats, statSync } from 'node:fs';
 import { addAbortSignal, PassThrough, pipeline } from 'node:stream';
 import { codeOf, InputError, messageOf, SwssError } from '../../../support/errors.js';
-import { CHUNK_BYTES, streamOf } from '../../../support/file-stream.js';
+import { streamOf } from '../../../support/file-stream.js';
 import type { InputOptions } from '../../options.js';
-import { STAMP } from '../recording/stamp.js';
+import { hasRecordedLine } from '../recording/excerpt.js';
 
 export const MIB = 1024 * 1024;
 /** Several times what a switch's disk can hold. */
@@ -12,8 +12,8 @@ export const MAX_UNPACKED_BYTES = 16 * 1024 * MIB;
 const MAX_LINE_BYTES = 64 * MIB;
 const NEWLINE = 0x0a;
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
-const RECORDED_LINE = new RegExp(`(^|[\\n\\0])${STAMP.source}`);
-
+/** Large chunks spare gzip most of its turns through the event loop. */
+const UNPACKED_CHUNK_BYTES = 512 * 1024;
 const READ_FAILURES: Record<string, string> = {
   ENOENT: 'no such file',
   EACCES: 'permission denied',
@@ -32,6 +32,8 @@ export interface InputFile {
   readonly size?: number;
   /** A pipe can be read only once, and may pause. */
   readonly isPipe: boolean;
+  /** Whether its end is that of what was saved. A pipe also ends when its writer fails. */
+  readonly endsWhole: boolean;
   read(): Chunks;
 }
 
@@ -63,7 +65,7 @@ export function statOf(path: string): Stats | undefined {
 }
 
 /** A file on disk, or standard input for `-`. */
-export function fileAt(path: string, { stdin, signal, onBytes }: InputOptions): InputFile {
+export function fileAt(path: string, { stdin, isStdinFile, signal, onBytes }: InputOptions): InputFile {
   const name = path === '-' ? 'standard input' : path;
   const stats = statOf(path);
   const isPipe = !stats?.isFile();
@@ -83,7 +85,14 @@ export function fileAt(path: string, { stdin, signal, onBytes }: InputOptions): 
       throw unreadable(name, error);
     }
   }
-  return { name, path, size: isPipe ? undefined : stats?.size, isPipe, read };
+  return {
+    name,
+    path,
+    size: isPipe ? undefined : stats?.size,
+    isPipe,
+    endsWhole: !isPipe || (path === '-' && !!isStdinFile),
+    read,
+  };
 }
 
 /** The first items of a stream, which goes on to give them too. */
@@ -109,12 +118,30 @@ async function* gunzipped(name: string, packed: Chunks): Chunks {
   const { createGunzip } = await import('node:zlib');
   let total = 0;
   try {
-    for await (const chunk of pipeline(packed, createGunzip({ chunkSize: CHUNK_BYTES }), () => {}) as Chunks) {
+    for await (const chunk of pipeline(
+      packed,
+      createGunzip({ chunkSize: UNPACKED_CHUNK_BYTES }),
+      () => {},
+    ) as Chunks) {
       if ((total += chunk.length) > MAX_UNPACKED_BYTES) throw tooLargeUnpacked(name);
       yield chunk;
     }
   } catch (error) {
     throw unreadable(name, error);
+  }
+}
+
+/** A log that was truncated under its writer begins with NULs. */
+async function* afterHole(chunks: Chunks): Chunks {
+  let isInHole = true;
+  for await (const chunk of chunks) {
+    const start: number = !isInHole
+      ? 0
+      : chunk.equals(Buffer.alloc(chunk.length))
+        ? -1
+        : chunk.findIndex(Boolean);
+    isInHole = start < 0;
+    if (!isInHole) yield chunk.subarray(start);
   }
 }
 
@@ -128,7 +155,7 @@ async function* without(count: number, chunks: Chunks): Chunks {
 /** Undefined while more is needed to tell. A recording may begin in the middle of a long line. */
 function kindOf(head: string): Opened['kind'] | undefined {
   if (/^ustar *\0/.test(head.slice(257, 265))) return 'archive';
-  if (RECORDED_LINE.test(head)) return 'recording';
+  if (hasRecordedLine(head)) return 'recording';
   return /^\s*[[{].*\r?\n|\S.*\r?\n.*\r?\n/y.test(head) || head.length >= 2 * MIB ? 'json' : undefined;
 }
 
@@ -136,7 +163,7 @@ function kindOf(head: string): Opened['kind'] | undefined {
 export async function openFile(file: InputFile): Promise<Opened> {
   const [start, stored] = await peek(file.read(), (first) => Buffer.concat(first).length >= 2);
   const magic = Buffer.concat(start);
-  const unpacked = magic[0] === 0x1f && magic[1] === 0x8b ? gunzipped(file.name, stored) : stored;
+  const unpacked = afterHole(magic[0] === 0x1f && magic[1] === 0x8b ? gunzipped(file.name, stored) : stored);
   const markOf = (bytes: Buffer): number => (bytes.subarray(0, 3).equals(BYTE_ORDER_MARK) ? 3 : 0);
   const headOf = (bytes: Buffer): string => bytes.toString('latin1', markOf(bytes));
   const [first, chunks] = await peek(unpacked, (read) => !!kindOf(headOf(Buffer.concat(read))));
@@ -157,7 +184,10 @@ export async function* lineRuns({ file, chunks }: Opened): AsyncGenerator<Buffer
   for await (const chunk of chunks) {
     const end = chunk.lastIndexOf(NEWLINE) + 1;
     if (end > 0) {
-      yield Buffer.concat([...partial, chunk.subarray(0, end)]);
+      // Only the line that spans two chunks is copied.
+      const start = partialBytes > 0 ? chunk.indexOf(NEWLINE) + 1 : 0;
+      if (start > 0) yield Buffer.concat([...partial, chunk.subarray(0, start)]);
+      if (end > start) yield chunk.subarray(start, end);
       partial = [];
       partialBytes = 0;
     }

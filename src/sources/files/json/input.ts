@@ -19,14 +19,17 @@ export function flatKey(table: string, key: string, separator: string): string {
 }
 
 /** A SET replaces its row. A partial one merges, and takes away only the fields that it has lost. */
-export function rowOfChange(saved: SavedChange, separator: string): InputRow {
+export function rowOfChange(saved: Omit<SavedChange, 'line'> & { line?: number }, separator: string): InputRow {
   const { table, key, row, prev, remove, type, partial, line } = saved;
   const redisKey = flatKey(table, key, separator);
   const splitAt = table.length;
   const kind = row === undefined ? 'delete' : 'replace';
   const fields = row ?? [];
   if (type) return { kind, redisKey, fields, type, splitAt, line };
-  if (kind === 'delete' || !partial) return { kind, redisKey, fields, splitAt, line };
+  // A recording has lists without their `@`.
+  const style = saved.recordedTime ? 'keep-lists' : undefined;
+  if (kind === 'delete' || !partial)
+    return style ? { kind, redisKey, fields, style, splitAt, line } : { kind, redisKey, fields, splitAt, line };
   const given = toMap(unpackRow(fields));
   const lost = [...(remove ?? []), ...toMap(unpackRow(prev ?? [])).keys()].filter((name) => !given.has(name));
   return {
@@ -35,6 +38,7 @@ export function rowOfChange(saved: SavedChange, separator: string): InputRow {
     fields,
     remove: lost.length > 0 ? lost : undefined,
     partial,
+    style,
     splitAt,
     line,
   };
@@ -48,6 +52,7 @@ export function rejoined(row: InputRow, from: string, to: string): InputRow {
 }
 
 export interface Section extends Origin {
+  readonly input: Input;
   /** What the keys of `rows` are joined with. */
   readonly separator: string;
   readonly rows: InputRow[];
@@ -58,7 +63,7 @@ export interface Section extends Origin {
 }
 
 export type InputFormat =
-  'tuples' | 'config' | 'multi-asic' | 'redis-dump' | 'flat' | 'swssconfig' | 'bundle' | 'recording';
+  'tuples' | 'config' | 'multi-asic' | 'redis-dump' | 'flat' | 'swssconfig' | 'recording';
 
 /** What a file holds, whatever its format. */
 export class Input {
@@ -66,6 +71,14 @@ export class Input {
   /** Where the file's name says that it belongs. */
   readonly named: Origin;
   format: InputFormat = 'tuples';
+  /** Where rows belong that name no place. */
+  fallback: Origin = {};
+  isOfBundle = false;
+  /** Whether its tuples tell of changes, and whether of the rows that a watch began with. */
+  hasChanges = false;
+  hasListing = false;
+  /** Whether nothing can have been cut from its end unnoticed. */
+  endsWhole = false;
   /** The names of what was left out, by the kind of thing that they are. */
   readonly skipped = new Map<string, string[]>();
   readonly #sections = new Map<string, Section>();
@@ -89,6 +102,7 @@ export class Input {
     const latest = this.#latest;
     if (latest && latest.db === db && latest.namespace === namespace && latest.host === host) return latest;
     const make = (): Section => ({
+      input: this,
       db,
       namespace,
       host,
@@ -103,4 +117,9 @@ export class Input {
   skip(kind: string, name: string): void {
     obtain(this.skipped, kind, () => []).push(name);
   }
+}
+
+/** Whether it is a bundle's dump, which lacks the secrets. */
+export function isScrubbedInput({ isOfBundle, name }: Input): boolean {
+  return isOfBundle || /(^|\/)dump\/CONFIG_DB\.json/.test(name);
 }

@@ -39,6 +39,11 @@ export class JsonReader implements JsonListener {
     if (rules.follows) this.#shape = 'lines';
   }
 
+  /** Whether it was one document, whose last bracket shows that nothing is missing. */
+  get isClosed(): boolean {
+    return this.#shape === 'ended';
+  }
+
   get repeatNote(): string | undefined {
     const all = this.#repeats > 1 ? ` (${counted(this.#repeats, 'name')} are repeated)` : '';
     return this.#repeats === 0 ? undefined : `${this.#firstRepeat}; the last one wins, as on the switch${all}`;

@@ -1,5 +1,5 @@
 // Cuts JSON into values that are small enough to parse one at a time, so that no file is held whole.
-import { fragmentCause, MAX_FRAGMENT_BYTES } from '../../../model/tuple/fragment.js';
+import { endsInFragment, MAX_FRAGMENT_BYTES } from '../../../model/tuple/fragment.js';
 import { type Json, JsonObject } from '../../../support/json-value.js';
 import { LineError } from '../../../support/line-error.js';
 import { grouped } from '../../../support/wording.js';
@@ -69,10 +69,9 @@ export class JsonStream {
   finish(): void {
     const bytes = Buffer.concat(this.#unread.splice(0));
     this.#unreadBytes = 0;
-    const cause = fragmentCause(bytes.subarray(-MAX_FRAGMENT_BYTES).toString());
-    if (cause !== undefined) {
+    if (endsInFragment(bytes.subarray(-MAX_FRAGMENT_BYTES).toString())) {
       const line = this.#line + countLineBreaks(bytes.toString('latin1').trimEnd());
-      throw new LineError(line, `the command that wrote this did not finish: ${cause}`);
+      throw new LineError(line, 'the command that wrote this did not finish; its stderr says why');
     }
     this.#read(bytes, true);
     if (this.#open.length > 0) throw syntaxError(this.#line, 'Truncated');
@@ -85,7 +84,16 @@ export class JsonStream {
     while (at < bytes.length) {
       const code = bytes[at];
       if (code === NEWLINE) this.#line++;
-      if (code === NEWLINE || code === 0x20 || code === 0x0d || code === 0x09 || this.#punctuates(code)) {
+      // A log that was truncated under its writer has a hole of NULs.
+      const isHole = code === 0 && this.#open.length === 0;
+      if (
+        code === NEWLINE ||
+        code === 0x20 ||
+        code === 0x0d ||
+        code === 0x09 ||
+        isHole ||
+        this.#punctuates(code)
+      ) {
         at++;
         continue;
       }

@@ -1,4 +1,5 @@
 // A JSON input, from its bytes to its rows.
+import { isNotification } from '../../../model/asic.js';
 import { BUILT_IN_CATALOG, DEFAULT_DATABASE, findDatabase } from '../../../model/catalog.js';
 import type { Marker } from '../../../model/change.js';
 import type { SavedChange } from '../../../model/tuple/read.js';
@@ -66,21 +67,34 @@ export async function* readJson(
     throw inFile(name, error);
   }
   if (reader.tuples.length > 0) yield reader.tuples;
+  input.endsWhole = opened.file.endsWhole || reader.isClosed;
   if (reader.repeatNote) reading.notice(`${name}: ${reader.repeatNote}`);
 }
 
-/** Reads a whole file in any of the JSON formats. Markers and failed requests change no row. */
-export async function readWhole(opened: Opened, reading: Reading): Promise<Input> {
-  const input = emptyInput(opened.file);
-  let count = 0;
-  for await (const tuples of readJson(opened, input, reading)) {
+/** Puts tuples among the rows of their input, and gives the number that tell of failed requests. Markers change no row. */
+export async function holdTuples(
+  input: Input,
+  batches: AsyncIterable<readonly (SavedChange | Marker)[]>,
+): Promise<number> {
+  let [count, failed] = [0, 0];
+  for await (const tuples of batches) {
     for (const tuple of tuples) {
-      if ('marker' in tuple || tuple.error) continue;
+      if ('marker' in tuple || isNotification(tuple.db, tuple.table)) continue;
       if (++count > MAX_OBJECTS) throw inFile(input.name, overLimit(tuple.line, MAX_OBJECTS, 'objects'));
+      input.hasChanges ||= tuple.prev !== undefined || tuple.cause === 'event';
+      input.hasListing ||= tuple.cause === 'initial';
       const { rows, separator } = input.section(tuple);
-      rows.push(rowOfChange(tuple, separator));
+      if (tuple.error) failed++;
+      else rows.push(rowOfChange(tuple, separator));
     }
   }
+  return failed;
+}
+
+/** Reads a whole file in any of the JSON formats. */
+export async function readWhole(opened: Opened, reading: Reading): Promise<Input> {
+  const input = emptyInput(opened.file);
+  await holdTuples(input, readJson(opened, input, reading));
   return input;
 }
 

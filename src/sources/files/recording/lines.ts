@@ -3,59 +3,104 @@ import { inBackground, within } from '../../../support/async.js';
 import { fromBytes } from '../../../support/bytes.js';
 import { InputError } from '../../../support/errors.js';
 import { counted } from '../../../support/wording.js';
-import type { Notice } from '../../../swss/source.js';
 import { lineRuns, type Opened } from '../bytes/file.js';
 import { recordingNamed } from '../bytes/file-names.js';
-import type { Operation, Request, Restart } from './operation.js';
-import {
-  isAside,
-  isQuery,
-  parseFailure,
-  parseSairedis,
-  parseViewFailure,
-  SAIREDIS_DATABASES,
-  SAIREDIS_START,
-} from './sairedis.js';
-import { findStamp, STAMP_LENGTH, stampReader } from './stamp.js';
-import { parseSwss, SWSS_DATABASES, SWSS_START } from './swss.js';
+import { isColoured, parseLead, withoutColours } from './excerpt.js';
+import { type ExchangeOptions, Exchanges, notSwssRec } from './exchanges.js';
+import type { RecordedEntry } from './operation.js';
+import { isWholeSairedis, QUERIES } from './sairedis.js';
+import type { Sieve } from './sieve.js';
+import { findStamp, STAMP, STAMP_LENGTH, stampReader } from './stamp.js';
+import { BINARY_FIELD, SWSS_START } from './swss.js';
 
 /** How long a request from a pipe waits for the line that would say that it failed. */
 const FAILURE_WAIT_MS = 100;
+/** This much is parsed at once. The start of a recording always is, which shows what kind it is and when it began. */
+const SLICE_BYTES = 64 * 1024;
+const CUT_FAILURE = 'an unknown status, whose line is cut';
+
+export interface ReaderOptions extends ExchangeOptions {
+  /** Finds the lines that matter. Without it, all do. */
+  readonly sieve?: Sieve;
+}
+
+interface FileState {
+  readonly name: string;
+  readonly namespace: string | undefined;
+  readonly isColoured: boolean;
+  /** Only SONiC's own name shows that a file is not several rotations, joined in some order. */
+  readonly isOrdered: boolean;
+  line: number;
+  /** The number that grep gave the line before. */
+  grepLine: number;
+  first?: string;
+  damaged: number;
+  firstDamaged: string;
+  hasSkipped: boolean;
+  /** The line before ended in raw bytes, which may go on for more lines. */
+  isInBinary: boolean;
+}
 
 /** Reads one recording, through all of its rotations. */
 export class RecordingReader {
-  readonly #notice: Notice;
+  readonly #options: ReaderOptions;
+  readonly #exchanges: Exchanges;
   readonly #readStamp = stampReader();
+  #file!: FileState;
+  #parsedBytes = 0;
 
-  #ready: (Operation | Restart)[] = [];
-  /** The operations of the latest SAI request, which the next line may declare failed. */
-  #latest: Operation[] = [];
-  #isHeld = false;
-  #file = { name: '', namespace: undefined as string | undefined, line: 0, damaged: 0, firstDamaged: 0 };
-
-  constructor(notice: Notice) {
-    this.#notice = notice;
+  constructor(options: ReaderOptions) {
+    this.#options = options;
+    this.#exchanges = new Exchanges(options);
   }
 
-  async *read(opened: Opened): AsyncGenerator<(Operation | Restart)[]> {
+  get #sieve(): Sieve | undefined {
+    return this.#parsedBytes >= SLICE_BYTES && this.#exchanges.hasRequests ? this.#options.sieve : undefined;
+  }
+
+  /** Whether nothing in the rest of the recording matters. */
+  get isDone(): boolean {
+    return this.#sieve?.isEmpty ?? false;
+  }
+
+  async *read(opened: Opened): AsyncGenerator<RecordedEntry[]> {
     const { name, path, isPipe } = opened.file;
+    const exchanges = this.#exchanges;
+    const lookalike = /(?:^|\/)(retry|responsepublisher)\.(?:asic\d+\.)?rec[^/]*$/.exec(path)?.[1];
+    if (lookalike) throw notSwssRec(name, `${lookalike}.rec`);
     const namespace = recordingNamed(path)?.namespace ?? /\.(asic\d+)\.rec\b/.exec(path)?.[1];
-    const file = (this.#file = { name, namespace, line: 0, damaged: 0, firstDamaged: 0 });
+    const known = { name, namespace, isColoured: isColoured(opened.head), isOrdered: !!recordingNamed(path) };
+    const file = (this.#file = {
+      ...known,
+      line: 0,
+      grepLine: NaN,
+      damaged: 0,
+      firstDamaged: '',
+      hasSkipped: false,
+      isInBinary: false,
+    });
+    exchanges.file = name;
     const runs = lineRuns(opened);
     try {
-      for (;;) {
+      while (!this.isDone) {
         const pending = inBackground(runs.next());
-        if (isPipe && this.#isHeld && !(await within(FAILURE_WAIT_MS, pending))) yield this.release();
+        if (isPipe && exchanges.isHolding && !(await within(FAILURE_WAIT_MS, pending))) {
+          exchanges.release();
+          yield* exchanges.take();
+        }
         const next = await pending;
         if (next.done) break;
-        this.#readRun(fromBytes(next.value));
-        yield this.#ready.splice(0);
+        for (const slice of this.#slices(next.value)) {
+          this.#readRun(fromBytes(slice));
+          yield* exchanges.take();
+        }
       }
     } finally {
       void runs.return(undefined).catch(() => {});
+      const count = `${file.hasSkipped ? 'at least ' : ''}${counted(file.damaged, 'line')}`;
       if (file.damaged > 0)
-        this.#notice(
-          `${name}: skipped ${counted(file.damaged, 'line')} that ${file.damaged === 1 ? 'was' : 'were'} cut or not understood, the first at line ${file.firstDamaged}`,
+        this.#options.notice(
+          `${name}: skipped ${count} that ${file.damaged === 1 ? 'was' : 'were'} cut or not understood, the first ${file.firstDamaged}`,
         );
     }
     if (file.line > 1 && file.damaged === file.line)
@@ -63,95 +108,93 @@ export class RecordingReader {
   }
 
   /** Hands out the request that was held back for its failure. */
-  release(): (Operation | Restart)[] {
-    for (const operation of this.#latest) operation.mayFail = true;
-    this.#settle();
-    return this.#ready.splice(0);
+  end(): Iterable<RecordedEntry[]> {
+    this.#exchanges.settle();
+    return this.#exchanges.take();
   }
 
-  #settle(): void {
-    if (this.#isHeld) for (const operation of this.#latest) this.#ready.push(operation);
-    this.#isHeld = false;
+  /** The parts of a run that are to be parsed. */
+  *#slices(run: Buffer): Generator<Buffer> {
+    for (let isSifted = false; run.length > 0; ) {
+      const sieve: Sieve | false | undefined = !isSifted && !this.#file.isColoured && this.#sieve;
+      if (sieve) [run, isSifted, this.#file.hasSkipped] = [sieve.sift(run), true, true];
+      const end = run.indexOf(0x0a, SLICE_BYTES) + 1 || run.length;
+      this.#parsedBytes += end;
+      yield run.subarray(0, end);
+      run = run.subarray(end);
+    }
   }
 
-  #readRun(text: string): void {
-    if (this.#file.line === 0 && /^[^\n\r]*\r\d{4}-/.test(text))
-      throw new InputError(`${this.#file.name}: its lines end in CR alone; convert them to LF`);
+  #readRun(run: string): void {
+    const file = this.#file;
+    const text = file.isColoured ? withoutColours(run) : run;
+    if (file.line === 0 && /^[^\n\r]*\r\d{4}-/.test(text))
+      throw new InputError(`${file.name}: its lines end in CR alone; convert them to LF`);
     const hasNul = text.includes('\0');
     let stamp = findStamp(text, 0);
     for (let start = 0, end = 0; start < text.length; start = end + 1) {
-      this.#file.line++;
+      file.line++;
       end = text.indexOf('\n', start);
-
-      if (end < 0) return this.#readUnfinished(text.slice(start));
+      const isEnded = end >= 0;
+      if (!isEnded) end = text.length;
       // After a crash, the next line follows a cut one directly, or after a run of NULs.
       let last = -1;
       for (; stamp < end; stamp = findStamp(text, stamp + STAMP_LENGTH)) last = stamp;
-      const line = text.slice(Math.max(start, last), text[end - 1] === '\r' ? end - 1 : end);
-      if (last < 0 && line.trim() === '') continue;
-      if (last !== start) this.#forgetRequest();
-      const isUnderstood = last >= 0 && !(hasNul && line.includes('\0')) && this.#readLine(line);
-      if (!isUnderstood || last !== start) this.#countDamaged();
-      if (!isUnderstood) this.#forgetRequest();
+      let line = text.slice(Math.max(start, last), text[end - 1] === '\r' ? end - 1 : end);
+      if (last < 0 && (file.isInBinary || line.trim() === '')) continue;
+      const isClean =
+        last === start || (last < 0 ? line.trim() === '--' : this.#readLead(text.slice(start, last)));
+      if (!isClean || last < 0) this.#exchanges.settle();
+      file.isInBinary = line.startsWith('DASH_', STAMP_LENGTH) && line.includes(BINARY_FIELD);
+      if (file.isInBinary) line = line.slice(0, line.indexOf(BINARY_FIELD) + BINARY_FIELD.length);
+      const isUnderstood =
+        last < 0 ? isClean : !(hasNul && line.includes('\0')) && this.#readLine(line, isEnded);
+      if (!isUnderstood || !isClean) this.#countDamaged(line);
+      if (!isUnderstood) this.#exchanges.settle();
     }
   }
 
-  /** The writer ends every line, so the last value of one that is not ended may be cut. */
-  #readUnfinished(line: string): void {
-    const text = line.slice(STAMP_LENGTH);
-    const changesNothing = findStamp(line, 1) === Infinity && (isAside(text) || isQuery(text));
-    if (line.trim() !== '' && !changesNothing) this.#countDamaged();
+  /** Where grep has left lines out, a failure may be that of one of them. */
+  #readLead(text: string): boolean {
+    const lead = parseLead(text);
+    if (lead && lead.line > this.#file.grepLine + 1) this.#exchanges.settle();
+    this.#file.grepLine = lead?.line ?? NaN;
+    return lead !== undefined;
   }
 
-  #countDamaged(): void {
-    if (this.#file.damaged++ === 0) this.#file.firstDamaged = this.#file.line;
+  #countDamaged(line: string): void {
+    const file = this.#file;
+    const time = STAMP.test(line.slice(0, STAMP_LENGTH)) && line.slice(0, STAMP_LENGTH - 1);
+    if (file.damaged++ === 0)
+      file.firstDamaged = !file.hasSkipped
+        ? `at line ${file.line}`
+        : time
+          ? `at ${time}`
+          : `after line ${file.line}`;
   }
 
-  #forgetRequest(): void {
-    if (this.#latest.length === 0) return;
-    this.#settle();
-    this.#latest = [];
-  }
-
-  #readLine(whole: string): boolean {
+  #readLine(whole: string, isEnded: boolean): boolean {
     const stamp = this.#readStamp(whole);
     if (!stamp) return false;
     const text = whole.slice(STAMP_LENGTH);
-    if (isAside(text)) return true;
-    const errors = this.#latest.length > 0 && parseFailure(text, this.#latest.length);
-    if (errors) return this.#fail(errors);
-    this.#forgetRequest();
-
+    if (!isEnded && !this.#isWhole(text)) return this.#readCut(text);
     const { time, recordedTime } = stamp;
-    const { name, namespace, line } = this.#file;
-    const operationOf = (request: Request): Operation => ({ request, namespace, line, time, recordedTime });
-    if (text === SWSS_START || text === SAIREDIS_START) {
-      const restarted = text === SWSS_START ? SWSS_DATABASES : SAIREDIS_DATABASES;
-      this.#ready.push({ restarted, namespace, place: `${name}: line ${line}`, time, recordedTime });
-      return true;
-    }
-    const viewFailure = parseViewFailure(text);
-    if (viewFailure)
-      this.#notice(`${name}: line ${line}: a change of view failed at ${recordedTime}: ${viewFailure}`);
-    if (isQuery(text)) return true;
-    const requests = parseSairedis(text);
-    if (requests) {
-      this.#latest = requests.map(operationOf);
-      return (this.#isHeld = true);
-    }
-    const request = parseSwss(text);
-    if (request) this.#ready.push(operationOf(request));
-    return request !== undefined;
+    const file = this.#file;
+    const predates = !file.isOrdered && recordedTime < (file.first ??= recordedTime) ? file.name : undefined;
+    return this.#exchanges.read(text, { namespace: file.namespace, time, recordedTime, predates });
   }
 
-  #fail(errors: readonly (string | undefined)[]): true {
-    for (const [i, operation] of this.#latest.entries()) {
-      const error = errors[i];
-      if (this.#isHeld) this.#ready.push(error ? { ...operation, error } : operation);
-      else if (error) this.#ready.push({ ...operation, error, undoes: operation });
-    }
-    this.#latest = [];
-    this.#isHeld = false;
-    return true;
+  /** The writer ends every line, so the last value of one that is not ended may be cut. */
+  #isWhole(text: string): boolean {
+    return text[1] === '|'
+      ? isWholeSairedis(text, this.#exchanges.awaiting)
+      : text === SWSS_START || /^[\w-]+:[^|]+\|DEL$/.test(text);
+  }
+
+  /** Says whether nothing is lost with the line. A failure is one whatever its status was. */
+  #readCut(text: string): boolean {
+    if (text[0] === 'E' && (text[1] ?? '|') === '|')
+      this.#exchanges.settle(Array<string>(this.#exchanges.awaiting).fill(CUT_FAILURE));
+    return text[1] === '|' && `#@${QUERIES}GAFQ`.includes(text[0]);
   }
 }

@@ -1,7 +1,4 @@
 // Times in recordings: `2021-12-18.06:17:54.793234`, in the switch's local time with no zone.
-import { InputError } from '../../../support/errors.js';
-import { option } from '../../../support/option-names.js';
-import { quoted } from '../../../support/wording.js';
 
 /** What a recorded line starts with. */
 export const STAMP = /\d{4}-\d\d-\d\d\.\d\d:\d\d:\d\d\.\d{6}\|/;
@@ -43,31 +40,4 @@ export function stampReader(): (line: string) => Required<Timed> | undefined {
 /** Microseconds since the epoch, for ordering. */
 export function microsOf({ time, recordedTime }: Timed): number | undefined {
   return time === undefined ? undefined : time * 1000 + (recordedTime ? Number(recordedTime.slice(23)) : 0);
-}
-
-/** A span of time in microseconds, with both ends included. */
-export interface Window {
-  readonly since: number;
-  readonly until: number;
-}
-
-function parseTime(name: string, text: string): number {
-  const [, date, minute = '00:00', second = '00', fraction = ''] =
-    /^(\d{4}-\d\d-\d\d)(?:[T .](\d\d:\d\d)(?::(\d\d)(?:\.(\d{1,6}))?)?Z?)?$/.exec(text.trim()) ?? [];
-  const iso = `${date}T${minute}:${second}.000Z`;
-  if (new Date(iso).toJSON() !== iso)
-    throw new InputError(
-      `${option(name)}: ${quoted(text)} is not a time; write one such as '2027-01-04 11:40:24'`,
-    );
-  return Date.parse(iso) * 1000 + Number(fraction.padEnd(6, '0'));
-}
-
-export function parseWindow({ since, until }: { since?: string; until?: string }): Window | undefined {
-  if (since === undefined && until === undefined) return undefined;
-  const window = {
-    since: since === undefined ? -Infinity : parseTime('since', since),
-    until: until === undefined ? Infinity : parseTime('until', until),
-  };
-  if (window.since > window.until) throw new InputError(`${option('since')} is later than ${option('until')}`);
-  return window;
 }

@@ -1,5 +1,7 @@
 // swss.rec, what orchagent received: `TABLE:key|SET|field:value|...` and `TABLE:key|DEL`. Nothing is escaped.
-import type { Request } from './operation.js';
+import { withoutRepeats } from '../../../model/row.js';
+import { consumerStateOf } from '../../../model/staging.js';
+import type { RowRequest } from './operation.js';
 
 export const SWSS_START = 'recording started';
 
@@ -20,8 +22,19 @@ export const SWSS_DATABASES = ['APPL_DB', 'CONFIG_DB', ...new Set(DATABASE_OF.va
 const TABLE = /[\w-]+[:|]/y;
 const OP = /\|(?:SET|DEL)(?![^|])/g;
 
+/** DASH tables hold raw protobuf here, which no line can carry. */
+export const BINARY_FIELD = '|pb:';
+
+/** The name of a recording that looks like swss.rec, if this line is one of its own. */
+export function lookalikeOf(text: string): string | undefined {
+  if (text.endsWith(' |') && /\| (\+{4}|-{4}) \|$/.test(text)) return 'retry.rec';
+  return text.startsWith('APPL_') && /^\w+_RESPONSE_CHANNEL:/.test(text) ? 'responsepublisher.rec' : undefined;
+}
+
 /** Undefined if the text is not understood. */
-export function parseSwss(text: string): Request | undefined {
+export function parseSwss(whole: string): RowRequest | undefined {
+  const binaryAt = whole.startsWith('DASH_') ? whole.indexOf(BINARY_FIELD) : -1;
+  const text = binaryAt < 0 ? whole : whole.slice(0, binaryAt);
   TABLE.lastIndex = 0;
   if (!TABLE.test(text)) return undefined;
   OP.lastIndex = TABLE.lastIndex;
@@ -41,12 +54,12 @@ export function parseSwss(text: string): Request | undefined {
   // A copy: the key is held for long, and a slice would keep the whole chunk in memory.
   const redisKey = ` ${text.slice(0, OP.lastIndex - 4)}`.slice(1);
   const isProduced = text[TABLE.lastIndex - 1] === ':';
-  const db = isProduced ? 'APPL_DB' : (DATABASE_OF.get(text.slice(0, TABLE.lastIndex - 1)) ?? 'CONFIG_DB');
-  // A producer sends some fields, but a subscriber to keyspace events reads the whole row.
-  return {
-    db,
-    redisKey,
-    kind: text[OP.lastIndex - 1] === 'L' ? 'delete' : isProduced ? 'merge' : 'replace',
-    fields,
-  };
+  const table = text.slice(0, TABLE.lastIndex - 1);
+
+  const db = isProduced ? 'APPL_DB' : (DATABASE_OF.get(table) ?? 'CONFIG_DB');
+  // A producer sends some fields, except of a route. A subscriber to keyspace events reads the whole row.
+  const kind =
+    text[OP.lastIndex - 1] === 'L' ? 'delete' : isProduced && table !== 'ROUTE_TABLE' ? 'merge' : 'replace';
+  const isPartial = binaryAt >= 0 || (isProduced && consumerStateOf(table) !== undefined) || undefined;
+  return { db, redisKey, kind, fields: withoutRepeats(fields), isPartial };
 }

@@ -2,11 +2,13 @@
 import { groupBy } from '../../../support/collections.js';
 import { InputError } from '../../../support/errors.js';
 import { sortNaturally } from '../../../support/natural-order.js';
-import type { LeftOut, Notice } from '../../../swss/source.js';
+import type { LeftOut } from '../../../swss/source.js';
 import { type InputFile, type Opened, openFile } from '../bytes/file.js';
 import { recordingNamed } from '../bytes/file-names.js';
-import { RecordingReader } from './lines.js';
-import type { Entry, Timeline } from './operation.js';
+import { type ReaderOptions, RecordingReader } from './lines.js';
+import type { Entry, RecordedEntry, Timeline } from './operation.js';
+import type { Search } from './search.js';
+import { Sieve } from './sieve.js';
 import { microsOf } from './stamp.js';
 
 /** Each recording's files, oldest first. */
@@ -19,8 +21,7 @@ export function intoSeries(files: readonly InputFile[]): InputFile[][] {
     .map(([, rotations]) => rotations.sort((a, b) => ageOf(b) - ageOf(a)));
 }
 
-export interface SeriesOptions {
-  readonly notice: Notice;
+export interface SeriesOptions extends ReaderOptions {
   /** Hears of a file that is broken. Without it, such a file ends the reading. */
   readonly leftOut?: LeftOut;
   readonly open?: (file: InputFile) => Promise<Opened>;
@@ -28,19 +29,46 @@ export interface SeriesOptions {
 
 export async function* readSeries(
   files: readonly InputFile[],
-  { notice, leftOut, open = openFile }: SeriesOptions,
-): Timeline {
-  const reader = new RecordingReader(notice);
+  options: SeriesOptions,
+): AsyncIterable<readonly RecordedEntry[]> {
+  const { leftOut, open = openFile } = options;
+  const reader = new RecordingReader(options);
   for (const file of files) {
     try {
-      yield* reader.read(await open(file));
+      if (!reader.isDone) yield* reader.read(await open(file));
     } catch (error) {
-      yield reader.release();
+      yield* reader.end();
       if (!leftOut || !(error instanceof InputError)) throw error;
       leftOut(`${error.text}; the rest of that file is missing from the output`, error);
     }
   }
-  yield reader.release();
+  yield* reader.end();
+}
+
+/** Reads only the lines that can bear on a search. A failed write shows its row's past, so those rows are found first. */
+export async function* searchSeries(
+  files: readonly InputFile[],
+  search: Search,
+  options: SeriesOptions,
+): Timeline {
+  let failedKeys: Set<string> | undefined;
+  if (
+    options.failures &&
+    !files.some(({ isPipe }) => isPipe) &&
+    recordingNamed(files[0].path)?.kind !== 'swss'
+  ) {
+    failedKeys = new Set();
+    const quietly = {
+      notice: () => {},
+      leftOut: () => {},
+      open: options.open,
+      sieve: new Sieve(new Set(['|E|'])),
+    };
+    for await (const entries of readSeries(files, quietly))
+      for (const entry of entries)
+        if ('request' in entry && entry.error) failedKeys.add(entry.request.redisKey);
+  }
+  yield* readSeries(files, { ...options, sieve: search.sieveFor(files, failedKeys && [...failedKeys]) });
 }
 
 interface Cursor {
@@ -49,10 +77,10 @@ interface Cursor {
   next: number;
 }
 
-/** An entry without a time, such as a marker, stays right behind the one before it. */
+/** An entry without a time stays right behind the one before it. */
 function timeAt({ entries, next }: Cursor): number {
   const entry = entries[next];
-  return ('marker' in entry ? undefined : microsOf(entry)) ?? -Infinity;
+  return microsOf(entry) ?? -Infinity;
 }
 
 /** Says whether the cursor has an entry. */

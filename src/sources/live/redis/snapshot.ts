@@ -1,5 +1,6 @@
 // One short script that reads a few fields of many rows, so that they are all of the same moment.
 import type { Row } from '../../../model/row.js';
+import { Glob } from '../../../support/glob.js';
 import type { Connection } from './connection.js';
 import { unlessDenied } from './failures.js';
 import { MAX_FIELDS } from './read-script.js';
@@ -13,7 +14,7 @@ const MAX_BYTES = 1_000_000;
 const NAME_COST = 64;
 
 const SNAPSHOT_SCRIPT = `
-local parts, fields = cjson.decode(ARGV[1]), cjson.decode(ARGV[2])
+local parts, fields, pieces = cjson.decode(ARGV[1]), cjson.decode(ARGV[2]), cjson.decode(ARGV[3])
 local call, scanned, count, bytes, reply = redis.call, 0, 0, 0, {}
 -- A SAI attribute may have been given by its short name.
 local function addAttribute(item, key, short)
@@ -21,7 +22,7 @@ local function addAttribute(item, key, short)
   if call('HLEN', key) > ${MAX_FIELDS} then return end
   for _, name in ipairs(call('HKEYS', key)) do
     bytes = bytes + ${NAME_COST}
-    if string.match(name, '^SAI_[%w_]-_ATTR_(.+)') == short then
+    if (string.match(name, '^SAI_[%w_]-_ATTR_(.+)') or string.match(name, '^SAI_[%w_]-_STAT_(.+)')) == short then
       item[#item + 1], item[#item + 2] = name, call('HGET', key, name)
     end
   end
@@ -52,6 +53,16 @@ for p, part in ipairs(parts) do
       if value then item[#item + 1], item[#item + 2], bytes = fields[j], value, bytes + #value
       else addAttribute(item, key, fields[j]) end
     end
+    if #pieces > 0 and not values.err then
+      if call('HLEN', key) > ${MAX_FIELDS} then return false end
+      local row = call('HGETALL', key)
+      for j = 1, #row, 2 do
+        bytes = bytes + ${NAME_COST} + #row[j + 1]
+        for _, piece in ipairs(pieces) do
+          if string.find(row[j], piece, 1, true) then item[#item + 1], item[#item + 2] = row[j], row[j + 1] break end
+        end
+      end
+    end
     if #item == 2 then item[2] = call('TYPE', key).ok end
     if item[2] == 'string' then
       bytes = bytes + call('STRLEN', key)
@@ -80,8 +91,11 @@ export async function readSnapshot(
   requests: readonly SnapshotRequest[],
   fields: readonly string[],
 ): Promise<SnapshotItem[][] | undefined> {
-  const reply = await unlessDenied(
-    connection.call<Buffer[] | null>('EVAL', SNAPSHOT_SCRIPT, 0, toScriptData(requests), toScriptData(fields)),
-  );
+  // A glob is matched by the caller, among the fields that hold its longest piece.
+  const pieces = fields
+    .map((field) => new Glob(field))
+    .flatMap((glob) => (glob.isLiteral ? [] : glob.longestRun));
+  const args = [requests, fields, pieces].map(toScriptData);
+  const reply = await unlessDenied(connection.call<Buffer[] | null>('EVAL', SNAPSHOT_SCRIPT, 0, ...args));
   return reply?.map((items) => fromScriptData(items) as SnapshotItem[]);
 }

@@ -4,7 +4,7 @@ import { inBackground, within } from '../../../support/async.js';
 import { groupBy } from '../../../support/collections.js';
 import { ConditionVariable } from '../../../support/condition-variable.js';
 import { InputError, isFault, ServerError } from '../../../support/errors.js';
-import type { Feed, FollowOptions, Moment } from '../../../swss/source.js';
+import type { FollowOptions, LiveFeed, Moment } from '../../../swss/source.js';
 import type { LiveStore } from '../live-store.js';
 import { keepTrying } from '../reconnect.js';
 import { type Followed, ServerWatch, type WatchSink } from './server-watch.js';
@@ -27,7 +27,7 @@ interface SwitchState {
 }
 
 /** The rows and changes of any number of switches as one stream. A switch that fails does not stop the others. */
-export class ChangeStream implements Feed {
+export class ChangeStream implements LiveFeed {
   readonly #options: FollowOptions;
   readonly #wakeup = new ConditionVariable();
   readonly #closed = new AbortController();
@@ -84,7 +84,7 @@ export class ChangeStream implements Feed {
 
   #sinkFor(state: SwitchState): WatchSink {
     const mark = (marker: Marker['marker']): void => {
-      if (state.marker !== marker) this.#items.push({ marker, host: state.host });
+      if (state.marker !== marker) this.#items.push({ marker, host: state.host, time: Date.now() });
       state.marker = marker;
     };
     return {

@@ -231,6 +231,11 @@ export class Mirror {
     this.listener?.read(key, row);
     if (flags & UNSELECTED && row && !database.selector.matches(redisKey)) {
       key.known = undefined;
+      if (known)
+        changes.push({
+          ...changeOf(database.ref, redisKey, undefined, unpackRow(known), time, 'resync'),
+          isLetGo: true,
+        });
       return;
     }
     key.known = row && packRow(row);

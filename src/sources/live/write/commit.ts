@@ -4,12 +4,7 @@ import { mention } from '../../../model/secrets.js';
 import { inBackground } from '../../../support/async.js';
 import { InputError, isFault, reworded, ServerError, type SwssError } from '../../../support/errors.js';
 import { quoted } from '../../../support/wording.js';
-import {
-  type CommitOptions,
-  EditRefused,
-  type Outcome,
-  WriteInterrupted,
-} from '../../../swss/write/store-writer.js';
+import { type CommitOptions, type Outcome, WriteInterrupted } from '../../../swss/write/store-writer.js';
 import type { Keyspace } from '../redis/connection.js';
 import { replyFailure } from '../redis/failures.js';
 import { toScriptData } from '../redis/script-data.js';
@@ -58,13 +53,8 @@ function prepareStep(
   return { start, end: start + items.length, encoded: toScriptData(items) };
 }
 
-function explainStop(
-  { refusal, key = '', detail }: Stop,
-  edit: Edit,
-  ref: DatabaseRef,
-  label: string,
-): SwssError {
-  if (refusal === 'type') return typeRefusal(edit, key, detail, ref);
+function explainStop({ refusal, key = '', detail }: Stop, ref: DatabaseRef, label: string): SwssError {
+  if (refusal === 'type') return typeRefusal(key, detail, ref);
   if (refusal === 'denied')
     return new ServerError(
       'denied',
@@ -113,7 +103,7 @@ export async function* commitEdits(
     const done = step.start + outcomes.length;
     ledger.record('written', step.start, done);
     if (stop?.wrote) ledger.record('unknown', done, done + 1);
-    if (stop) failure ??= explainStop(stop, edits[step.start + stop.at], ref, connection.label);
+    if (stop) failure ??= explainStop(stop, ref, connection.label);
     maxRows = Math.min(MAX_STEP_ROWS, Math.ceil((STEP_FIELDS * (outcomes.length + 1)) / (fieldsMet + 1)));
     sendMore();
     yield outcomes;
@@ -121,7 +111,7 @@ export async function* commitEdits(
 
   if (!failure && next) throw new WriteInterrupted(`interrupted; ${ledger.describe()}`);
   if (!failure) return;
-  if (failure instanceof EditRefused && ledger.isEmpty) throw failure;
+  if (failure instanceof InputError && ledger.isEmpty) throw failure;
   // An InputError promises that nothing was written.
   const cause = failure instanceof InputError ? new ServerError('refused', failure.text, 'WRONGTYPE') : failure;
   throw reworded(cause, (text) => `${text}; ${ledger.describe()}`);

@@ -2,21 +2,22 @@ import type { DatabaseRef } from '../../../model/database-ref.js';
 import { applyEdit, changesExpiry, changesNothing, type Edit } from '../../../model/edit.js';
 import { compareRows, fromMap, type Row, toMap, withoutPlaceholder } from '../../../model/row.js';
 import { mention } from '../../../model/secrets.js';
+import { InputError } from '../../../support/errors.js';
 import { quoted } from '../../../support/wording.js';
 import { wrongType } from '../../../swss/source.js';
-import { type Delivery, EditRefused, type Outcome } from '../../../swss/write/store-writer.js';
+import type { Delivery, Outcome } from '../../../swss/write/store-writer.js';
 import { readAhead, readNamedString } from '../listing.js';
 import type { Keyspace } from '../redis/connection.js';
 import { readRows, readTtls, readType, rowOf } from '../redis/read.js';
 import { OTHER_TYPE } from '../redis/read-script.js';
 import { isProduced, readPending } from './producer.js';
 
-export function typeRefusal(edit: Edit, redisKey: string, type: string, ref: DatabaseRef): EditRefused {
+export function typeRefusal(redisKey: string, type: string, ref: DatabaseRef): InputError {
   const fault =
     type === 'hash'
       ? `${quoted(mention(redisKey, ref.separator))} in ${ref.db} is a row`
       : wrongType(redisKey, type, ref).text;
-  return new EditRefused(edit, `${fault}; choose another key, or remove it with redis-cli`);
+  return new InputError(`${fault}; choose another key, or remove it with redis-cli`);
 }
 
 /** What a key holds now. */
@@ -72,7 +73,7 @@ function foresee(
   ref: DatabaseRef,
   delivery: Delivery,
 ): Outcome {
-  if (before && type !== edit.type) throw typeRefusal(edit, edit.redisKey, type ?? 'hash', ref);
+  if (before && type !== edit.type) throw typeRefusal(edit.redisKey, type ?? 'hash', ref);
   const produced = isProduced(edit, ref, delivery.producerTables);
   const sends = produced && delivery.always;
   if (!before) {
@@ -87,13 +88,13 @@ function foresee(
   const after = rowAfter(edit, before, produced);
   if (!after) return { edit, effect: 'deleted', existed: true, before };
   if (!sends && changesNothing(edit, before, after, delivery.raw) && (produced || !changesExpiry(edit, ttlMs)))
-    return { edit, effect: 'unchanged', existed: true, before: undefined };
+    return { edit, effect: 'unchanged', existed: true, before };
   return {
     edit,
     effect: 'changed',
     existed: true,
     before,
-    rebuilt: (produced && losesField(before, after)) || undefined,
+    rebuilt: (produced && !edit.consumerState && losesField(before, after)) || undefined,
   };
 }
 

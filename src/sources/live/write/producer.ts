@@ -5,9 +5,10 @@ import { applyEdit, type Edit } from '../../../model/edit.js';
 import { isStagingKey, splitKey } from '../../../model/key.js';
 import type { Row } from '../../../model/row.js';
 import type { Selector } from '../../../model/selector.js';
-import { DEL_SET, isKeyspaceDriven, KEY_SET } from '../../../model/staging.js';
+import { DEL_SET, isKeyspaceDriven, isKeyspaceTable, KEY_SET } from '../../../model/staging.js';
 import { fromBytes } from '../../../support/bytes.js';
 import { InputError, ServerError } from '../../../support/errors.js';
+import { nearMiss } from '../../../support/near-miss.js';
 import { option } from '../../../support/option-names.js';
 import { quoted } from '../../../support/wording.js';
 import type { Via } from '../../../swss/write/store-writer.js';
@@ -22,9 +23,13 @@ const OWNED_BY_SYNCD = /^((GB_)?(ASIC|FLEX_COUNTER)|PFC_WD)_DB$/;
 /** Channels without `@id` that no table of APPL_DB has. */
 const NOT_APPL_DB = /^(ASIC_STATE|GETRESPONSE|FLEX_COUNTER(_GROUP)?_TABLE|.*_RESPONSE)_CHANNEL$/;
 
-/** Up to release 202111 a channel has no `@id`. Those consumers follow APPL_DB. */
+/** LOGLEVEL_DB has a table for each daemon, and for each part of SAI. */
+const LOGGER = /[a-z]|^SAI_API_/;
+
+/** Up to release 202111 a channel has no `@id`. Those consumers follow APPL_DB and LOGLEVEL_DB. */
 export function channelsOf(table: string, { db, id }: DatabaseRef): { channel: string; oldChannel?: string } {
-  return { channel: `${table}${CHANNEL}@${id}`, oldChannel: db === 'APPL_DB' ? table + CHANNEL : undefined };
+  const isOld = db === 'APPL_DB' || db === 'LOGLEVEL_DB';
+  return { channel: `${table}${CHANNEL}@${id}`, oldChannel: isOld ? table + CHANNEL : undefined };
 }
 
 export function isProduced({ redisKey, type }: Edit, ref: DatabaseRef, tables: ReadonlySet<string>): boolean {
@@ -37,7 +42,8 @@ async function consumedTables({ connection }: Keyspace, ref: DatabaseRef): Promi
   const tables = channels?.map(fromBytes).flatMap((name) => {
     const table = name.slice(0, name.lastIndexOf(CHANNEL));
     const { channel, oldChannel } = channelsOf(table, ref);
-    return name === channel || (name === oldChannel && !NOT_APPL_DB.test(name)) ? table : [];
+    const isOwn = LOGGER.test(table) === (ref.db === 'LOGLEVEL_DB') && !NOT_APPL_DB.test(name);
+    return name === channel || (name === oldChannel && isOwn) ? table : [];
   });
   return tables && new Set(tables);
 }
@@ -68,19 +74,26 @@ export async function chooseProducerTables(
     consumedTables(keyspace, ref),
     Promise.all(tables.map((table) => hasStagedRows(keyspace, ref, table))),
   ]);
-  const produced = new Set(tables.filter((table, i) => staged[i] || consumed?.has(table)));
-  const other = tables.find((table) => !produced.has(table));
-  if (other === undefined || isKeyspaceDriven(ref)) return produced;
+  const unheard = tables.find((table) => !consumed?.has(table) && !isKeyspaceTable(ref, table));
+  if (unheard === undefined || isKeyspaceDriven(ref))
+    return new Set(tables.filter((table) => consumed?.has(table)));
   if (!consumed)
     throw new ServerError(
       'denied',
       `${keyspace.connection.label} denies PUBSUB, so consumers cannot be seen; ${either}`,
       'NOPERM',
     );
-  if (consumed.size === 0) return produced;
+  const isZmqOnly = ref.db === 'DPU_APPL_DB';
+  // No daemon runs here, as on a Redis of one's own.
+  if (consumed.size === 0 && !isZmqOnly) return new Set(tables.filter((_, i) => staged[i]));
+  const meant = nearMiss(unheard, consumed);
+  const cause = meant
+    ? `; did you mean ${quoted(meant)}?`
+    : isZmqOnly
+      ? ': its tables travel over ZMQ, where no write to Redis reaches them;'
+      : ', though others have one: its daemon, such as orchagent, may be down, the name may be wrong, or the table may travel over ZMQ;';
   throw new InputError(
-    `other tables of ${ref.db} have a consumer, but ${quoted(other)} has no subscriber: it may travel over ZMQ, ` +
-      `where no write to Redis reaches the switch; to write anyway, ${either}`,
+    `the table ${quoted(unheard)} of ${ref.db} has no subscriber${cause} to write anyway, ${either}`,
   );
 }
 

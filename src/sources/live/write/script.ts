@@ -122,9 +122,18 @@ local function judge(how, edit, before, partial)
   local candidates, step = before, 2
   if how.kind ~= 'replace' then candidates, step = displaced(how, edit), 1 end
   local seen = {}
+  for _, name in ipairs(how.kind == 'replace' and how.consumerState or {}) do seen[name] = true end
   for j = 1, #candidates, step do
     local name = candidates[j]
     if old[name] and not given[name] and not seen[name] then seen[name], doomed[#doomed + 1] = true, name end
+  end
+  for j = 1, how.style == 'no-lists' and #before or 0, 2 do
+    local list = before[j]
+    if string.byte(list, -1) == 64 and how.kind ~= 'replace' and not seen[list] then
+      local name = twin(list)
+      doomed[#doomed + 1] = list
+      if seen[name] or not old[name] then edit[#edit + 1], edit[#edit + 2] = name, before[j + 1] end
+    end
   end
   if #edit == 2 and #doomed * 2 == #before and not partial then
     edit[3], edit[4] = '${PLACEHOLDER}', '${PLACEHOLDER}'
@@ -250,9 +259,17 @@ local function produce(how, key, edit)
   if not exists and (how.ifExists or (deletes and not how.always)) then return '${Letter.absent}' end
   if not deletes and not exists and #edit > 2 then letter = '${Letter.created}'
   elseif not deletes then
-    local changes, _
-    changes, _, kept, rebuilds = judge(how, edit, before)
+    local changes, doomed
+    changes, doomed, kept, rebuilds = judge(how, edit, before)
     if not changes and not how.always then return '${Letter.unchanged}' end
+    -- A rebuilt row would lose the consumer's own state.
+    if rebuilds and how.consumerState then
+      needRight('HDEL', key)
+      send('HDEL', key, doomed, 1)
+      send('HDEL', staging, doomed, 1)
+      rebuilds = false
+    end
+    for _, name in ipairs(how.consumerState or {}) do kept[name] = nil end
     letter = rebuilds and '${Letter.rebuilt}' or exists and '${Letter.changed}' or '${Letter.created}'
   end
   local added = write('SADD', how.table .. '${KEY_SET}', member)
@@ -261,12 +278,13 @@ local function produce(how, key, edit)
     write('DEL', staging)
   end
   if not deletes then
-    -- A consumer takes the staged fields for the whole row.
+    -- A consumer takes the staged fields for the whole row, and no fields for a deletion.
     if how.style ~= 'exact' or rebuilds or #edit == 2 then
       for j = 1, #before, 2 do
         if kept[before[j]] then edit[#edit + 1], edit[#edit + 2] = before[j], before[j + 1] end
       end
     end
+    if #edit == 2 then edit[3], edit[4] = '${PLACEHOLDER}', '${PLACEHOLDER}' end
     send('HSET', staging, edit, 3)
   end
   if added > 0 or (how.always and how.style ~= 'exact') then ring(how) end
@@ -295,7 +313,7 @@ end
 local reply = {table.concat(letters), withRows and cjson.encode(befores) or '', fieldsMet}
 if ok then return reply end
 if type(failure) ~= 'table' then failure = {err = tostring(failure)} end
-reply[4] = cjson.encode({at = at - 1, wrote = wrote, refusal = failure.refusal, key = failure.key, detail = failure.detail or failure.err})
+reply[4] = cjson.encode({wrote = wrote, refusal = failure.refusal, key = failure.key, detail = failure.detail or failure.err})
 return reply`;
 
 export const WRITE_SCRIPT = compact([CHECKS, JUDGING, WRITING, MAIN].join('\n'));

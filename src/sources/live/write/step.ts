@@ -22,7 +22,6 @@ const MEANINGS: Record<string, Pick<Outcome, 'effect' | 'existed' | 'partial' | 
 
 /** What the script says of the edit that stopped it. */
 export interface Stop {
-  readonly at: number;
   /** Whether a part of that edit went in. */
   readonly wrote: boolean;
   /** A key has another type, or the ACL denies a command. Absent for an error of Redis's own. */
@@ -57,7 +56,7 @@ export function scriptEdit(
   ref: DatabaseRef,
   { producerTables, always }: Delivery,
 ): unknown[] {
-  const { kind, redisKey, remove, ttlMs, type, style, ifExists } = edit;
+  const { kind, redisKey, remove, ttlMs, type, style, ifExists, consumerState } = edit;
   const fields = unpackRow(edit.fields);
   const produced = isProduced(edit, ref, producerTables);
   const ttl = ttlMs === undefined || (ttlMs === 0 && kind !== 'replace') ? undefined : String(ttlMs);
@@ -67,7 +66,7 @@ export function scriptEdit(
   if (!produced) return [how, redisKey, ...fields];
   const { table } = splitKey(redisKey, ref.separator);
   const { separator } = ref;
-  return [{ ...how, table, separator, always, ...channelsOf(table, ref) }, redisKey, ...fields];
+  return [{ ...how, table, separator, always, consumerState, ...channelsOf(table, ref) }, redisKey, ...fields];
 }
 
 /** Runs the script once. A `lost` error means that the outcome is unknown. */

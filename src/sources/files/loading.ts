@@ -1,0 +1,257 @@
+// Takes the parts of an input to the databases of a server.
+import { isNotification } from '../../model/asic.js';
+import { HOST_NAMESPACE } from '../../model/catalog.js';
+import { refLabel } from '../../model/database-ref.js';
+import { joinKey, splitKey } from '../../model/key.js';
+import { isSeveral } from '../../model/scope.js';
+import { findMask, hasSecretKeys, mention } from '../../model/secrets.js';
+import { type Origin, type SavedChange, savedChangeOf } from '../../model/tuple/read.js';
+import { obtain } from '../../support/collections.js';
+import { InputError, reworded } from '../../support/errors.js';
+import { inFile } from '../../support/line-error.js';
+import { option } from '../../support/option-names.js';
+import { counted, quoted } from '../../support/wording.js';
+import type { Databases } from '../../swss/databases.js';
+import type { ServerStore } from '../../swss/source.js';
+import { type LoadOptions, type Placed, planPlaced } from '../../swss/write/load.js';
+import { beforeWriting } from '../../swss/write/store-writer.js';
+import type { WritePlan } from '../../swss/write/write-plan.js';
+import type { Loadable, LoadInputOptions } from '../options.js';
+import { allParts, arrivingParts, noteFailedRequests, type Part, partsOf } from './edits.js';
+import { Inputs } from './inputs.js';
+import { Input, type InputRow, isScrubbedInput, rejoined, rowOfChange } from './json/input.js';
+import { holdTuples } from './json/read-input.js';
+import { checkSeparator, chosenFor, inScope, lacking, mover, originOf, refOf } from './origin.js';
+
+const PROGRAM_INPUT = 'the tuples';
+
+function placeOf({ name }: Input, line: number | undefined): string {
+  return line === undefined ? name : `${name}: line ${line}`;
+}
+
+function inputsOf(
+  { scope, notice }: Databases,
+  path: string,
+  options: LoadInputOptions,
+  follows = false,
+): Inputs {
+  const onProgress = (bytes: number | undefined): void => void (bytes && options.onBytes?.(bytes));
+  return new Inputs([path], scope, {
+    ...options,
+    notice,
+    onProgress,
+    follows,
+    overrules: true,
+    hasServer: true,
+    writes: true,
+  });
+}
+
+async function* programTuples(
+  tuples: Exclude<Loadable, string>,
+  input: Input,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<SavedChange[]> {
+  let count = 0;
+  try {
+    for await (const tuple of tuples) {
+      signal?.throwIfAborted();
+      yield [savedChangeOf(tuple, ++count)];
+    }
+  } catch (error) {
+    throw inFile(input.name, error);
+  }
+}
+
+function programInput({ scope }: Databases): Input {
+  const input = new Input(PROGRAM_INPUT);
+  return Object.assign(input, { endsWhole: true, fallback: chosenFor(input, scope, true) });
+}
+
+/** Finds the store of each part, and sees to it that no two origins end in one. */
+class Placer {
+  readonly #databases: Databases;
+  readonly #stores = new Map<string, ServerStore>();
+  readonly #origins = new Map<ServerStore, Origin>();
+
+  constructor(databases: Databases) {
+    this.#databases = databases;
+  }
+
+  async #storeAt({ db, namespace = HOST_NAMESPACE }: Origin, { input, rows }: Part): Promise<ServerStore> {
+    const { scope, notice } = this.#databases;
+    const wanted = { databases: db === undefined ? undefined : [db], namespaces: [namespace] };
+    const identity = JSON.stringify(wanted);
+    try {
+      const store =
+        this.#stores.get(identity) ?? (await this.#databases.servers('a write').stores(wanted, notice))[0];
+      this.#stores.set(identity, store);
+      return store;
+    } catch (error) {
+      const isFromFile =
+        (!scope.databases && db !== undefined) || (!scope.namespaces && namespace !== HOST_NAMESPACE);
+      throw isFromFile && error instanceof InputError
+        ? reworded(error, (text) => `${placeOf(input, rows[0]?.line)}: ${text}`)
+        : error;
+    }
+  }
+
+  #checkOneOrigin({ input, origin }: Part, store: ServerStore): void {
+    const [first, next] = [obtain(this.#origins, store, () => origin), origin].map((one) =>
+      refOf({ ...one, db: one.db ?? store.ref.db }),
+    );
+    const isMoved = this.#databases.scope.databases !== undefined;
+    const member = (['host', 'namespace', 'db'] as const).find(
+      (part) => first[part] !== next[part] && (part !== 'db' || isMoved),
+    );
+    if (!member) return;
+    const kind =
+      member === 'db' ? `database (${first.db} and ${next.db}); leave out ${option('db')}, or` : `${member};`;
+    throw new InputError(
+      `${input.name} mixes rows of more than one ${kind} pick one, as with: jq -c 'select(.${member} == "NAME")'`,
+    );
+  }
+
+  /** Takes the rows out of the part. At a masked one it gives those before, and the fault. */
+  async place(part: Part, to: Origin): Promise<{ store: ServerStore; edits: InputRow[]; fault?: InputError }> {
+    const { input, separator } = part;
+    const { scope, notice } = this.#databases;
+    const store = await this.#storeAt(to, part);
+    const { ref } = store;
+    this.#checkOneOrigin(part, store);
+    const edits = part.rows.splice(0);
+    if (input.hasWholeKeys)
+      checkSeparator(
+        input.name,
+        edits.map(({ redisKey }) => redisKey),
+        ref,
+        { scope, notice, isTrusted: scope.databases !== undefined },
+      );
+    for (const [i, row] of edits.entries()) {
+      const { redisKey, fields, line } = (edits[i] = rejoined(row, separator, ref.separator));
+      const masked = findMask(redisKey, ref.separator, fields);
+      if (!masked) continue;
+      const text = `${placeOf(input, line)}: ${masked} of ${quoted(mention(redisKey, ref.separator))} is masked; restore the real secret or remove it`;
+      return { store, edits: edits.slice(0, i), fault: new InputError(text) };
+    }
+    return { store, edits };
+  }
+}
+
+/** Deleting what an input lacks needs an input that shows that it is whole. */
+function checkWhole({ name, endsWhole, hasChanges, hasListing }: Input, { prune, exact }: LoadOptions): void {
+  const flag = option(exact ? 'exact' : 'prune');
+  if ((prune || exact) && !endsWhole)
+    throw new InputError(
+      `${name} is a pipe, which may have been cut between two lines, so it cannot go with ${flag}; save it to a file first, or pipe one JSON document, as from dump -o config or jq -s`,
+    );
+  if (exact && hasChanges && !hasListing)
+    throw new InputError(
+      `${name} holds changes, and not all the rows of a database, so it cannot go with ${flag}`,
+    );
+}
+
+async function wholeInput(
+  databases: Databases,
+  loadable: Loadable,
+  options: LoadInputOptions,
+): ReturnType<typeof allParts> {
+  if (typeof loadable === 'string') return allParts(inputsOf(databases, loadable, options));
+  const input = programInput(databases);
+  noteFailedRequests(
+    input.name,
+    await holdTuples(input, programTuples(loadable, input, options.signal)),
+    databases.notice,
+  );
+  return { read: [input], parts: partsOf(input) };
+}
+
+export async function planWhole(
+  databases: Databases,
+  loadable: Loadable,
+  options: LoadOptions & LoadInputOptions,
+): Promise<WritePlan> {
+  const { scope, notice } = databases;
+  const { read, parts } = await wholeInput(databases, loadable, options);
+  for (const input of read) checkWhole(input, options);
+  const move = mover(
+    parts.map(({ origin }) => origin),
+    read,
+    scope,
+  );
+  const [missing] =
+    parts.length > 0
+      ? lacking(
+          read[0].name,
+          scope,
+          parts.map(({ origin }) => move(origin)),
+        )
+      : [];
+  if (missing) throw missing;
+  return beforeWriting(async () => {
+    const placer = new Placer(databases);
+    const placed = new Map<ServerStore, Placed>();
+    for (const part of parts) {
+      const { input, origin, rows, bareTables, knowledge } = part;
+      if (!inScope(move(origin), scope)) {
+        notice(
+          `${input.name}: skipped ${counted(rows.length, 'row')} of ${inScope(origin, { ...scope, databases: undefined }) ? refLabel(refOf(origin)) : `the namespace ${origin.namespace ?? HOST_NAMESPACE}`}`,
+        );
+        continue;
+      }
+      const { store, edits, fault } = await placer.place(part, move(origin));
+      if (fault) throw fault;
+      const earlier = placed.get(store);
+      const isAbsent = (redisKey: string): boolean => {
+        const { table, key } = splitKey(redisKey, store.ref.separator);
+        return knowledge
+          ? knowledge.isAbsent(joinKey(table, key, part.separator))
+          : !(hasSecretKeys(table) && isScrubbedInput(input));
+      };
+      placed.set(store, {
+        store,
+        isAbsent,
+        edits: earlier?.edits.concat(edits) ?? edits,
+        bareTables: [...(earlier?.bareTables ?? []), ...bareTables],
+      });
+    }
+    return planPlaced(databases, [...placed.values()], read[0]?.format === 'swssconfig', options);
+  });
+}
+
+async function* programParts(
+  databases: Databases,
+  tuples: Exclude<Loadable, string>,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<Part> {
+  const input = programInput(databases);
+  for await (const [tuple] of programTuples(tuples, input, signal)) {
+    const origin = originOf(tuple, input);
+    const { separator } = refOf(origin);
+    if (!tuple.error && !isNotification(tuple.db, tuple.table))
+      yield { input, origin, separator, rows: [rowOfChange(tuple, separator)], bareTables: [] };
+  }
+}
+
+/** A stream does not show whether it has one database or several, so one `-d` moves it, and a second database is refused. */
+export async function* placedAsTheyCome(
+  databases: Databases,
+  loadable: Loadable,
+  options: LoadInputOptions,
+): AsyncGenerator<Pick<Placed, 'store' | 'edits'>> {
+  const placer = new Placer(databases);
+  const parts =
+    typeof loadable === 'string'
+      ? arrivingParts(inputsOf(databases, loadable, options, true))
+      : programParts(databases, loadable, options.signal);
+  for await (const part of parts) {
+    const { origin, input } = part;
+    const to = isSeveral(databases.scope.namespaces)
+      ? origin
+      : mover([origin], [input], databases.scope)(origin);
+    if (!inScope(to, databases.scope)) continue;
+    const { fault, ...placed } = await placer.place(part, to);
+    yield placed;
+    if (fault) throw fault;
+  }
+}

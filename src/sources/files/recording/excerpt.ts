@@ -1,0 +1,40 @@
+// The output of grep, as people keep and paste it: with a file's name or a line number in front, an indent, or colours.
+import { STAMP, STAMP_LENGTH } from './stamp.js';
+
+const ESCAPE = '\x1b';
+const COLOUR = new RegExp(`${ESCAPE}\\[[\\d;]*[mK]`, 'g');
+/** A name has a letter, which tells it from the start of a line that was cut. */
+const LEAD = String.raw`[ \t>]*(?:(?=[^\s|:]*[a-zA-Z])([^\s|"'{[\0][^|"\0\n:]{0,999}?)[:-])?(?:(\d+)[:\t-])?[ \t]*`;
+const WHOLE_LEAD = new RegExp(`^${LEAD}$`);
+const RECORDED_LINE = new RegExp(`(?:^|[\\n\\0])${LEAD}${STAMP.source}`);
+
+export function withoutColours(text: string): string {
+  return text.includes(ESCAPE) ? text.replace(COLOUR, '') : text;
+}
+
+/** A value may hold an escape too. grep follows each colour with `K`, and other tools end one on every line. */
+export function isColoured(head: string): boolean {
+  const lines = head
+    .split('\n')
+    .slice(0, -1)
+    .filter((line) => line.length > STAMP_LENGTH);
+  const hasReset = (line: string): boolean => line.includes(`${ESCAPE}[0m`) || line.includes(`${ESCAPE}[m`);
+  return head.includes(`m${ESCAPE}[K`) || (lines.length > 0 && lines.every(hasReset));
+}
+
+export function hasRecordedLine(head: string): boolean {
+  return RECORDED_LINE.test(withoutColours(head));
+}
+
+/** What stands before a line's stamp. Undefined if it is neither grep's nor an indent. */
+export function parseLead(
+  text: string,
+): { readonly file: string | undefined; readonly line: number } | undefined {
+  const found = WHOLE_LEAD.exec(text);
+  return found ? { file: found[1], line: Number(found[2]) } : undefined;
+}
+
+/** The file that the first recorded line of a text names. */
+export function fileNamedIn(text: string): string | undefined {
+  return RECORDED_LINE.exec(withoutColours(text))?.[1];
+}

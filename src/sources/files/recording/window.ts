@@ -1,0 +1,75 @@
+import { InputError } from '../../../support/errors.js';
+import { option } from '../../../support/option-names.js';
+import { quoted } from '../../../support/wording.js';
+import { microsOf, type Timed } from './stamp.js';
+
+/** One end of a window, in microseconds. */
+interface Bound {
+  /** On a recording's clock, which has no zone. Undefined for a time with an offset, which cannot be put on it. */
+  readonly recorded: number | undefined;
+  readonly instant: number;
+}
+
+/** Without a zone, a time means what `pretty` shows: a recording's own time, and otherwise local time. */
+function parseTime(name: string, text: string): Bound {
+  const [, date, minute = '00:00', second = '00', fraction = '', zone] =
+    /^(\d{4}-\d\d-\d\d)(?:[T .](\d\d:\d\d)(?::(\d\d)(?:[.,](\d{1,6})\d{0,3})?)? ?(Z|[+-]\d\d(?::?\d\d)?)?)?$/.exec(
+      text.trim(),
+    ) ?? [];
+  const clock = `${date}T${minute}:${second}.000`;
+  const offset =
+    zone?.replace(/^([+-]\d\d):?(\d\d)?$/, (_, hours: string, minutes = '00') => `${hours}:${minutes}`) ?? '';
+  const [asWritten, instant] = ['Z', offset].map(
+    (ending) => Date.parse(clock + ending) * 1000 + Number(fraction.padEnd(6, '0')),
+  );
+  if (new Date(`${clock}Z`).toJSON() !== `${clock}Z` || Number.isNaN(instant))
+    throw new InputError(
+      `${option(name)}: ${quoted(text)} is not a time; write one such as '2027-01-04 11:40:24'`,
+    );
+  return { recorded: zone && instant !== asWritten ? undefined : asWritten, instant };
+}
+
+function distance(timed: Timed, { recorded, instant }: Bound): number {
+  const bound = timed.recordedTime ? recorded : instant;
+  if (bound === undefined)
+    throw new InputError(
+      "a recording has no zone, so a time with an offset cannot be found in it; give the switch's own time",
+    );
+  return (microsOf(timed) ?? 0) - bound;
+}
+
+/** A span of time, with both ends included. */
+export class TimeWindow {
+  readonly #since: Bound | undefined;
+  readonly #until: Bound | undefined;
+
+  constructor({ since, until }: { since?: string; until?: string }) {
+    this.#since = since === undefined ? since : parseTime('since', since);
+    this.#until = until === undefined ? until : parseTime('until', until);
+    if (this.#since && this.#until && this.#since.instant > this.#until.instant)
+      throw new InputError(`${option('since')} is later than ${option('until')}`);
+  }
+
+  get isOpen(): boolean {
+    return !this.#since && !this.#until;
+  }
+
+  get hasStart(): boolean {
+    return this.#since !== undefined;
+  }
+
+  /** What has no time comes before any window. */
+  place(timed: Timed): 'before' | 'within' | 'after' {
+    if (this.isOpen) return 'within';
+    if (timed.time === undefined) return 'before';
+    if (this.#until && distance(timed, this.#until) > 0) return 'after';
+    return this.#since && distance(timed, this.#since) < 0 ? 'before' : 'within';
+  }
+}
+
+/** A time as `pretty` shows it, and as `--since` takes it. */
+export function shownTime({ time = 0, recordedTime }: Timed): string {
+  const local = (): string =>
+    new Date(time - new Date(time).getTimezoneOffset() * 60_000).toISOString().slice(0, -1);
+  return (recordedTime ?? local()).replace('T', ' ');
+}
