@@ -91,7 +91,7 @@ export class Masker {
     if (Array.isArray(value))
       return value.map((item, i) => (isSecret(value[i - 1]) ? MASK : this.json(item, context)));
     const members = Object.entries(value).map(([name, member]) => [
-      this.key({ table: context.slice(context.lastIndexOf('\n') + 1), key: name }),
+      this.name(name),
       isSecret(name) ? MASK : this.json(member, `${context}\n${name}`),
     ]);
     return Object.fromEntries(members);

@@ -55,8 +55,8 @@ export function visibleWidth(text: string): number {
 }
 
 /**
- * Fills lines with painted text, breaking at its marks. Later lines begin at `indent`, or further left
- * if a piece would not fit there. Only a piece that is wider than a line is itself broken.
+ * Fills lines with painted text, breaking at its marks. Later lines begin at the first of `indents` at which
+ * every piece fits. Only a piece that is wider than a line is itself broken.
  */
 export function flow(text: string, columns: number, indents: readonly number[] = [INDENT]): string {
   const pieces = text.split(BREAK).map((piece) => ({ piece, width: visibleWidth(piece) }));

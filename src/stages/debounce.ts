@@ -105,8 +105,8 @@ export function debounce(quietMs: number, options: DebounceOptions = {}): Stage 
       const passed: StreamItem[] = [];
       for (const item of items) {
         if (isMarker(item)) {
-          // A recording's GAP is a restart, which no earlier row outlives.
-          if (item.marker === 'GAP' && net.isRecorded) for (const due of net.release(options)) passed.push(due);
+          // A recording's markers enclose a restart, which no earlier row outlives.
+          if (net.isRecorded) for (const due of net.release(options)) passed.push(due);
           if (net.passes(item)) passed.push(item);
           continue;
         }

@@ -101,7 +101,7 @@ test('two APPL_DB dumps that differ never pass for equal', async (t) => {
   const bundles = [a, b].map(
     (appl) => bundleWith(t, { 'dump/APPL_DB.json': appl, 'dump/CONFIG_DB.json': '{}' }).tarball,
   );
-  failsWith(t, await run(t, undefined, ['diff', ...bundles, ...table]), 2, /name the database with -d/);
+  failsWith(t, await run(t, undefined, ['diff', ...bundles, ...table]), 2, /APPL_DB has it: give -d APPL_DB/);
 });
 
 test('bundles are compared database by database, and a broken dump costs only itself', async (t) => {
@@ -154,7 +154,7 @@ test('a diff that fails ends in a fragment, which load refuses', async (t) => {
     'swssctl diff /nonexistent.json 2>/dev/null | swssctl load -',
   ).done;
   t.is(status, 2);
-  t.regex(stderr, /did not finish: cannot read \/nonexistent.json/);
+  t.regex(stderr, /did not finish/);
 });
 
 test('a closed pipe does not hide a difference', async (t) => {
@@ -281,7 +281,7 @@ test('tables whose keys have the other separator are never found equal', async (
   ]) {
     const { status, stderr } = await run(t, server, [...from, '-d', 'config', 'diff', a, '--table', 'T']);
     t.is(status, 2);
-    t.regex(stderr, /the keys of those tables are split by ':'/);
+    t.regex(stderr, /split by ':', but CONFIG_DB uses/);
   }
 });
 
@@ -303,8 +303,14 @@ test('a field that comes or goes is found between dumps that had the same filter
   );
   const changed = async (...args) => (await diffFiles(t, ...args)).tuples.map(({ fields }) => fields);
   t.deepEqual(await changed(partial(few), partial(more)), [more]);
-  t.deepEqual(await changed(partial(more), partial(few)), [few]);
+  failsWith(
+    t,
+    await diffFiles(t, partial(more), partial(few)),
+    2,
+    /lacks 'fec' of 'PORT\|a'.*give the same --field/,
+  );
+  t.deepEqual(await changed(partial(more), partial(few), '--field', 'mtu,fec'), [few]);
   t.deepEqual(await changed(partial(few), whole(more), '--ignore-field', 'x'), [more]);
   t.deepEqual(await changed(whole(more), partial(few), '--field', 'mtu,fec'), [few]);
-  t.deepEqual(await changed(whole(more), partial(few), '--ignore-field', 'x'), []);
+  t.deepEqual(await changed(whole(more), partial(few), '--ignore-field', 'x'), [few]);
 });

@@ -109,10 +109,13 @@ test('a watch by name follows a breakout and a restart', async (t) => {
     );
 
   await counters.hdel('COUNTERS_PORT_NAME_MAP', 'Ethernet0');
-  await counters.hset(`COUNTERS:${PORT0}`, 'octets', 11);
-  await shows(`SET ${PORT0} 11 undefined`);
-  await counters.multi().del(`COUNTERS:${PORT0}`).hset(`COUNTERS:${UNMAPPED}`, 'octets', 12).exec();
   await shows(`DEL ${PORT0} undefined undefined`);
+  t.is(watch.tuples.at(-1).cause, 'resync');
+  await counters
+    .multi()
+    .hset(`COUNTERS:${PORT0}`, 'octets', 40)
+    .hset(`COUNTERS:${UNMAPPED}`, 'octets', 12)
+    .exec();
   await counters.hset('COUNTERS_PORT_NAME_MAP', 'Ethernet0', UNMAPPED);
   await shows(`SET ${UNMAPPED} 12 Ethernet0`);
 
@@ -225,6 +228,7 @@ test('a recording is named from its own objects, as they were at each moment', a
   t.deepEqual(await seen('watch', '--match', '*TYPE_PORT*'), [
     '1 undefined',
     '2 Ethernet0',
+    'DEL Ethernet0',
     '3 undefined',
     '4 Ethernet4',
   ]);

@@ -29,13 +29,13 @@ test("diff's patch turns A into B under an independent library", async (t) => {
 
 test('a table stays if the selection leaves some of its rows', async (t) => {
   const a = { T: { x: { f: '1' }, y: { g: '1' } } };
-  for (const filter of [
-    ['--match', 'T|x'],
-    ['--field', 'f'],
+  for (const { filter, left } of [
+    { filter: ['--match', 'T|x'] },
+    { filter: ['--field', 'f'], left: { x: {} } },
   ])
     t.deepEqual(
       applied(a, await run(t, undefined, ['diff', fileWith(t, a), fileWith(t, {}), '-o', 'patch', ...filter])),
-      { T: { y: { g: '1' } } },
+      { T: { ...left, y: { g: '1' } } },
     );
 });
 

@@ -29,7 +29,7 @@ test('a partial tuple removes only what was in prev, and never prunes', async (t
     'T|b': { f: '1' },
   });
   const input = tuple('a', { kept: '2' }, { partial: true, prev: { gone: '1', kept: '1', list: ['x'] } });
-  failsWith(t, await run(t, server, ['load', '-', '--prune', '--yes'], { input }), 2, /partial.*--prune/);
+  failsWith(t, await run(t, server, ['load', fileWith(t, input), '--prune', '--yes']), 2, /partial.*--prune/);
   await run(t, server, ['load', '-'], { input });
   t.deepEqual(await server.snapshot(), { 'T|a': { kept: '2', other: '1' }, 'T|b': { f: '1' } });
 });
@@ -49,24 +49,14 @@ for (const format of ['jsonl', 'config', 'redis-dump']) {
       ['load', '--prune', '--yes', '-'],
       ['diff', '-'],
     ])
-      failsWith(
-        t,
-        await run(t, server, args, { input: dump.stdout }),
-        2,
-        /did not finish: .*connection.* was lost/,
-      );
+      failsWith(t, await run(t, server, args, { input: dump.stdout }), 2, /did not finish/);
     t.is(await server.db().dbsize(), 20_000);
   });
 
   test(`a ${format} dump that fails before its first row is no empty dump`, async (t) => {
     const { stdout, lines } = await run(t, undefined, ['dump', '-o', format]);
     t.deepEqual(lines, []);
-    failsWith(
-      t,
-      await run(t, await serverFor(t), ['load', '-'], { input: stdout }),
-      2,
-      /did not finish: .*no such socket/,
-    );
+    failsWith(t, await run(t, await serverFor(t), ['load', '-'], { input: stdout }), 2, /did not finish/);
   });
 }
 

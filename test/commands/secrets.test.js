@@ -167,15 +167,14 @@ test('recordings, their damaged lines and patches are masked', async (t) => {
 test('prompts, progress and internal errors are masked as notes are', async (t) => {
   let written = '';
   const notices = new Notices({ isTerminal: true, write: async (text) => void (written += text) }, String);
+  notices.maskArguments(['set', 'SNMP_COMMUNITY|hunter1', 'sak=hunter2', 'passkey=hunter3']);
   await notices.prompt("Delete 'SNMP_COMMUNITY|hunter1'? ");
   await until(() => {
-    notices.progress(() => 'at c|SAI_MACSEC_SA_ATTR_SAK=hunter2');
-    return written.includes('at c');
+    notices.progress(() => 'at sak=hunter2');
+    return written.includes('at sak');
   });
-  written += describeBug(new Error('bad {"passkey": "hunter3"} in T:k|SET|sak:hunter4'), {
-    SWSSCTL_DEBUG: '1',
-  });
-  t.regex(written, /Delete 'SNMP_COMMUNITY\|\*{4}'\? [^]*SAK=\*{4}[^]*"passkey": "\*{4}"[^]*sak:\*{4}[^]* at /);
+  written += describeBug(new Error('bad passkey=hunter3'), { SWSSCTL_DEBUG: '1' }, notices);
+  t.regex(written, /Delete 'SNMP_COMMUNITY\|\*{4}'\? [^]*sak=\*{4}[^]*passkey=\*{4}[^]* at /);
   t.is(secretsIn(written), 0);
   const harmless = "the switch's password: wrong; give FIELD=VALUE for 'mtu=9100' in SNMP_COMMUNITY: none";
   t.is(notices.render(harmless), harmless);
@@ -183,7 +182,7 @@ test('prompts, progress and internal errors are masked as notes are', async (t) 
 
 test('the name of an OID goes with the secret that held it', (t) => {
   const names = { 'oid:0x1': 'Ethernet0', 'oid:0x2': 'Ethernet4' };
-  const masked = new Masker({ flagChanges: false }).change(
+  const masked = new Masker({ forPeople: false }).change(
     change(ASIC, 'T:oid:0x1', { sak: 'oid:0x2' }, { names }),
   );
   t.deepEqual([masked.row, [...masked.names.keys()]], [['sak', '****'], ['oid:0x1']]);
@@ -243,24 +242,23 @@ test("load refuses masks, a techsupport bundle's too, but not stars in other fie
   t.is((await run(t, target, ['load', '-'], { input: '{"BANNER":{"global":{"motd":"****"}}}' })).status, 0);
 });
 
-test('a secret is masked however its message or its mistyped argument is spaced and quoted', (t) => {
-  const masker = new Masker({ flagChanges: false });
-  for (const text of [
-    '{"SNMP_COMMUNITY": {"hunter1": {}, "hunter2": {}}}',
-    '{"passkey": ["hunter1", "hunter2"]}',
-    `{'passkey':"hunter1's"}`,
-    '{"passkey" :\n  "hunter1"}',
-    "{'passkey': 'hunter1'}",
-    'passkey:hunter1',
-    'set password = hunter1 now',
-  ])
-    t.is(secretsIn(masker.text(text)), 0, text);
-  t.is(
-    masker.text('{"password":12345,"SNMP_COMMUNITY":{"a":{}},"T":{}}'),
-    '{"password":"****","SNMP_COMMUNITY":{****},"T":{}}',
-  );
+test('parsed JSON and typed arguments are masked by their structure, and other text is left alone', async (t) => {
+  const masker = new Masker({ forPeople: false });
+  const parsed = {
+    password: 12345,
+    SNMP_COMMUNITY: { hunter1: {}, hunter2: {} },
+    T: [{ passkey: ['hunter3'] }],
+    NTP_KEY: { 1: { value: 'hunter4' } },
+  };
+  t.deepEqual(masker.json(parsed, ''), {
+    password: '****',
+    SNMP_COMMUNITY: '****',
+    T: [{ passkey: '****' }],
+    NTP_KEY: { 1: { value: '****' } },
+  });
+  failsWith(t, await run(t, undefined, ['load', 'token:file.json']), 2, /cannot read token:file\.json/);
   t.deepEqual(
-    masker.typed(['passkey:hunter1', 'passkey = hunter2']).map(([, masked]) => masked),
+    masker.typed(['set', 'passkey:hunter1', 'passkey = hunter2']).map(([, masked]) => masked),
     ['passkey:****', 'passkey =****'],
   );
 });

@@ -124,7 +124,12 @@ test('APPL_DB takes the producer protocol only where a consumer listens', async 
   const consumer = await consumerOf(server, 'ROUTE_TABLE');
   const appl = (...args) => run(t, server, ['-d', 'appl', ...args]);
   t.regex((await appl('set', 'ROUTE_TABLE', 'a', 'f=1')).stderr, /producer protocol for ROUTE_TABLE/);
-  failsWith(t, await appl('set', 'OTHER', 'a', 'f=1'), 2, /'OTHER' has no subscriber.*ZMQ.*--via table/);
+  failsWith(
+    t,
+    await appl('set', 'OTHER', 'a', 'f=1'),
+    2,
+    /'OTHER' of APPL_DB has no subscriber.*may be down.*ZMQ.*--via table/,
+  );
   t.is((await appl('set', 'OTHER', 'a', 'f=1', '--via', 'table')).stderr, '');
   await appl('set', 'ROUTE_TABLE', 'b', 'f=1', '--via', 'table');
   await appl('set', 'OTHER', 'b', 'f=1', '--via', 'producer');

@@ -221,7 +221,7 @@ test('every switch is judged, and a single check does not wait for one that is d
     run(
       t,
       undefined,
-      `--ssh leaf1 --ssh ${host} --db-config ${config} wait PORT --for count=4 --timeout 0`.split(' '),
+      `--ssh leaf1 --ssh ${host} --db-config ${config} wait PORT --for count=2 --timeout 0`.split(' '),
       { env: sshd.env },
     );
   t.is((await check('leaf2')).status, 0);

@@ -23,7 +23,8 @@ test('the rows come first, then each change at once', async (t) => {
   t.deepEqual(Object.keys(changed), ['time', 'db', 'table', 'key', 'op', 'fields', 'prev', 'cause']);
   t.regex(initial.time, /^\d{4}-\d\d-\d\dT[\d:]{8}\.\d{3}Z$/);
   t.like(initial, { op: 'SET', fields: ROWS['PORT|Ethernet0'], prev: undefined, cause: 'initial' });
-  t.deepEqual(marker, { op: 'SYNCED' });
+  t.deepEqual(Object.keys(marker), ['time', 'op']);
+  t.true(marker.time >= initial.time && marker.time <= changed.time);
   t.like(changed, { fields: { mtu: '1500', fec: 'rs' }, prev: { mtu: '9100' }, cause: 'event' });
   t.deepEqual([deleted.op, deleted.fields, deleted.prev, rest], ['DEL', {}, changed.fields, []]);
   t.like(watch, { status: 130, stderr: '' });
@@ -35,7 +36,8 @@ test('a terminal gets aligned, coloured lines in natural order', async (t) => {
   await terminal.sees('watching');
   await server.db().hset('PORT|Ethernet4', 'mtu', 1500);
   await terminal.sees('->');
-  t.deepEqual(terminal.screen.replaceAll(/^[\d:.]{12} {2}/gm, '').split('\n'), [
+  t.deepEqual(terminal.screen.replaceAll(/^[\d:.]{12} {2}|\d{4}-\d\d-\d\d/gm, '').split('\n'), [
+    '--  --',
     'SET  PORT  Ethernet4   mtu=9100',
     'SET  PORT  Ethernet12  mtu=9100',
     'swssctl: 2 rows; watching for changes (Ctrl-C stops)',
@@ -148,7 +150,7 @@ test('several databases make one timeline over two connections', async (t) => {
   }
   await writes.exec();
   const lines = (await watch.stop()).lines
-    .slice(1)
+    .slice(2)
     .map((line) => line.replace(/^\S+ +\+0\.\d{3}s +/, '').replaceAll(/ +/g, ' '));
   t.deepEqual(lines, [
     'CONFIG_DB SET PORT Ethernet0 f=1',
@@ -165,7 +167,8 @@ test("--during prints only the command's changes, late ones too, and gives its s
     server,
     "swssctl watch --during 'swssctl del VLAN old >/dev/null; echo noise; (swssctl set VLAN late >/dev/null &); exit 7'",
   ).done;
-  t.like(watch, { status: 7, stderr: 'noise\n', ops: ['DEL VLAN|old', 'SET VLAN|late'] });
+  t.like(watch, { status: 7, ops: ['DEL VLAN|old', 'SET VLAN|late'] });
+  t.regex(watch.stderr, /^noise\nswssctl: stopped after \d s without a change, so later effects are not shown/);
 });
 
 test('--during does not run its command without a subscription, and --timeout ends it', async (t) => {

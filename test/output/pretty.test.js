@@ -48,10 +48,10 @@ test('wrapped lines fit, and lose nothing', (t) => {
         time: 0,
         cause: 'resync',
       });
-      const lines = pretty(item, { columns, labelled, style: COLOURS }).map(stripVTControlCharacters);
+      const lines = pretty(item, { columns, labelled, style: COLOURS }).slice(1).map(stripVTControlCharacters);
       t.true(lines.every((line) => stringWidth(line) <= columns));
       t.true(lines.slice(1).every((line) => line.startsWith('    ')));
-      t.is(lines.join('').replaceAll(' ', ''), pretty(item, { labelled })[0].replaceAll(' ', ''));
+      t.is(lines.join('').replaceAll(' ', ''), pretty(item, { labelled })[1].replaceAll(' ', ''));
     },
   );
   fc.assert(property, SEEDED);

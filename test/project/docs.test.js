@@ -33,7 +33,10 @@ function blocks(page, language) {
 }
 
 const timeless = (text) =>
-  text.replaceAll(/(\d{4}-\d\d-\d\dT)?\d\d:\d\d:\d\d\.\d{3}/g, 'TIME').replaceAll(/\+\d\.\d{3}s/g, 'ELAPSED');
+  text
+    .replaceAll(/(\d{4}-\d\d-\d\dT)?\d\d:\d\d:\d\d\.\d{3}/g, 'TIME')
+    .replaceAll(/\+\d\.\d{3}s/g, 'ELAPSED')
+    .replaceAll(/-- \d{4}-\d\d-\d\d --/g, 'DATE');
 
 for (const page of PAGES) {
   for (const [i, block] of blocks(page, 'console').entries()) {
@@ -76,7 +79,9 @@ for (const { verb, path } of createProgram()) {
     const [server, cwd] = [await demoSwitch(t), folderFor(t)];
     writeFileSync(join(cwd, 'config_db.json'), (await run(t, server, ['dump', '-o', 'config'])).stdout);
     const { tarball } = bundleWith(t, {
-      'dump/CONFIG_DB.json': redisDump({ 'PORT|Ethernet0': { mtu: '9100' } }),
+      'dump/ASIC_DB.json': redisDump({
+        'ASIC_STATE:SAI_OBJECT_TYPE_PORT:oid:0x1000000000002': { SAI_PORT_ATTR_MTU: '9122' },
+      }),
     });
     for (const name of ['before.tar.gz', 'after.tar.gz']) copyFileSync(tarball, join(cwd, name));
     t.regex((await run(t, server, [...path.slice(1), '--help'])).stdout, /\nExamples:\n {2}# /);
@@ -86,7 +91,8 @@ for (const { verb, path } of createProgram()) {
       // The example's switch is the demo's, and a command that would run for ever gets an end.
       const bounded = commandLine
         .replace(/(admin@)?leaf1/, `leaf1 -s ${server.socket}`)
-        .replace(/ (watch|subscribe)(?!.*--during)/, '$& --timeout 0')
+        .replace(/ (watch|subscribe)(?!.*--(during|timeout))/, '$& --timeout 0')
+        .replace('--timeout 10s', '--timeout 0')
         .replace('--serve', '--serve | head -0');
       const { status, stderr } = await shell(t, server, `set -o pipefail; ${bounded}`, { cwd, env: sshd?.env })
         .done;

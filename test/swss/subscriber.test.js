@@ -119,7 +119,7 @@ test('catchUp queues every earlier write, although nothing has been taken', asyn
   t.deepEqual([...rows, items.length], ['swapped', 10_004]);
 });
 
-test('relist reports what now matches, and forgets in silence what no longer does', async (t) => {
+test('relist reports what now matches, and lets go of what no longer does', async (t) => {
   const server = await serverFor(t, { 'T|a': { f: '1' }, 'T|b': { f: '1' } });
   let wanted = 'T|a';
   const selector = Object.assign(new Selector({ tables: 'T' }, '|'), { matches: (key) => key === wanted });
@@ -131,7 +131,7 @@ test('relist reports what now matches, and forgets in silence what no longer doe
   t.deepEqual(await news(), ['a initial', 'SYNCED']);
   wanted = 'T|b';
   feed.relist();
-  t.deepEqual(await news(), ['b resync']);
+  t.deepEqual(await news(), ['b resync', 'a resync']);
   await server.db().multi().del('T|a').hset('T|b', 'f', '2').exec();
   t.deepEqual(await news(), ['b event']);
 });

@@ -138,7 +138,7 @@ test('a connection that was closed while idle is replaced', async (t) => {
 test('bad arguments are refused', async (t) => {
   const database = await open(t, await serverFor(t));
   t.throws(() => new Table(database, 'A|B'), { name: 'InputError' });
-  for (const fields of [{ f: undefined }, { f: {} }, { f: NaN }, new Map(), { f: '\ud800' }]) {
+  for (const fields of [{ f: undefined }, { f: {} }, { f: NaN }, new Set(), { f: '\ud800' }]) {
     await t.throwsAsync(new Table(database, 'T').set('k', fields), { name: 'InputError' });
   }
 });

@@ -154,5 +154,8 @@ test('the result says what stood in the way, and a signal rejects', async (t) =>
 test('saved rows are refused', async (t) => {
   const saved = await open({ from: fileWith(t, { T: { a: { f: '1' } } }) });
   t.teardown(() => saved.close());
-  await t.throwsAsync(waitFor(saved, 'T', { for: 'exists' }), { name: 'InputError', message: /never change/ });
+  await t.throwsAsync(waitFor(saved, 'T', { for: 'exists' }), {
+    name: 'InputError',
+    message: /needs a server/,
+  });
 });

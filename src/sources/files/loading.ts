@@ -35,7 +35,7 @@ function inputsOf(
   options: LoadInputOptions,
   follows = false,
 ): Inputs {
-  const onProgress = (bytes: number | undefined): void => void (bytes && options.onBytes?.(bytes));
+  const onProgress = (bytes: number | undefined): void => options.onBytes?.(bytes ?? 0);
   return new Inputs([path], scope, {
     ...options,
     notice,

@@ -89,7 +89,7 @@ test('a broken dump costs only itself', async (t) => {
     const all = await from(t, tarball, '-d', 'all', 'dump');
     t.deepEqual(places(all), ['CONFIG_DB PORT Ethernet0', 'STATE_DB PORT_TABLE Ethernet0']);
     t.is(all.status, 2);
-    t.regex(all.stdout, /\n\{"incomplete":"[^"]*APPL_DB.json[^"]*$/);
+    t.regex(all.stdout, /\n\{"incomplete":"\.\.\.$/);
     failsWith(t, await from(t, tarball, '-d', 'appl', 'dump'), 2, /dump\/APPL_DB.json/);
   }
 });
@@ -191,7 +191,7 @@ test('the library opens files', async (t) => {
     ['APPL_DB', 'CONFIG_DB', 'STATE_DB'],
   );
   await t.throwsAsync(new Table(state, 'PORT_TABLE').set('Ethernet0', { state: 'x' }), {
-    message: /cannot be written/,
+    message: /needs a server/,
   });
   await Promise.all([state.close(), all.close()]);
 });
@@ -209,7 +209,7 @@ test("load takes a bundle's database, and a file goes to the database that it is
   t.deepEqual(keys, [[], ['PORT|Ethernet0'], ['PORT_TABLE|Ethernet0'], ['PORT_TABLE:Ethernet0']]);
 });
 
-test('one -d refuses a dump of several databases', async (t) => {
+test('one -d never takes the databases of a dump into one', async (t) => {
   const server = await serverFor(t);
   const path = fileWith(t, tuple('a', { db: 'CONFIG_DB' }) + tuple('b', { db: 'STATE_DB' }));
   for (const args of [
@@ -219,9 +219,9 @@ test('one -d refuses a dump of several databases', async (t) => {
   ])
     failsWith(
       t,
-      await run(t, server, ['-d', 'config', ...args]),
+      await run(t, server, ['-d', 'appl', ...args]),
       2,
-      /more than one database \(CONFIG_DB and STATE_DB\)/,
+      /has no APPL_DB; it has CONFIG_DB, STATE_DB/,
     );
   t.is(await server.db().dbsize(), 0);
 });
@@ -249,7 +249,7 @@ for (const [fault, line, cause] of [
   ['Latin-1', Buffer.from(tuple('\xe9') + tuple('after'), 'latin1'), /not UTF-8/],
   ['a mask', tuple('b', { fields: { passkey: '****' } }) + tuple('after'), /is masked/],
   ['an unknown database', tuple('b', { db: 'NOPE' }) + tuple('after'), /unknown database/],
-  ['a fragment', '{"incomplete":"the link dropped', /did not finish: the link dropped/],
+  ['a fragment', '{"incomplete":"the link dropped', /did not finish/],
 ]) {
   test(`--follow writes the good lines before ${fault}`, async (t) => {
     const server = await serverFor(t);

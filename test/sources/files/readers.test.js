@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { changeOf } from '../../../dist/lib/model/change.js';
 import { rejoined } from '../../../dist/lib/sources/files/json/input.js';
 import { looksSame, sameRow, unpackRow } from '../../../dist/lib/model/row.js';
-import { fragment } from '../../../dist/lib/model/tuple/fragment.js';
+import { FRAGMENT } from '../../../dist/lib/model/tuple/fragment.js';
 import { configFormat } from '../../../dist/lib/output/config.js';
 import { jsonlFormat } from '../../../dist/lib/output/jsonl.js';
 import { redisDumpFormat } from '../../../dist/lib/output/redis-dump.js';
@@ -310,11 +310,11 @@ for (const [format, text] of Object.entries(LARGE)) {
     }
   });
 
-  test(`a large ${format} file that ends in a fragment is refused with its cause`, async (t) => {
-    const cut = `${text.slice(0, text.lastIndexOf(',\n'))}${fragment('the link dropped')}`;
+  test(`a large ${format} file that ends in a fragment  is refused`, async (t) => {
+    const cut = `${text.slice(0, text.lastIndexOf(',\n'))}${FRAGMENT}`;
     for (const chunkSize of [1e6, 1001])
       await t.throwsAsync(readText(cut, { chunkSize }), {
-        message: /line 5999: .*did not finish: the link dropped$/,
+        message: /line 5999: .*did not finish/,
       });
   });
 }

@@ -22,7 +22,7 @@ const SWSS = recording(
 const from = (t, content, ...args) => run(t, undefined, ['--from', fileWith(t, content, 'saved'), ...args]);
 const brief = ({ tuples }) =>
   tuples.map(({ op, key, fields, partial, error }) => [op, key, fields, partial ?? error].filter(Boolean));
-const secondsOf = ({ tuples }) => tuples.map(({ time, op }) => (time ? Number(time.slice(17)) : op));
+const secondsOf = ({ tuples }) => tuples.map(({ time, op, table }) => (table ? Number(time.slice(17)) : op));
 
 test('watch gives a tuple for each operation of a swss.rec, in every database', async (t) => {
   const { status, tuples, stderr } = await from(t, SWSS, 'watch');
@@ -39,10 +39,10 @@ test('watch gives a tuple for each operation of a swss.rec, in every database', 
   t.deepEqual(tuples, [
     at(2, { ...route, fields: first }),
     at(3, { ...buffer, fields: lossless }),
-    at(4.25, { ...route, fields: { ...first, nexthop: 'fc00::3' }, prev: first }),
+    at(4.25, { ...route, fields: { nexthop: 'fc00::3' }, prev: first }),
     at(5, { ...buffer, fields: { profile: 'lossy' }, prev: lossless }),
     at(6, { db: 'STATE_DB', table: 'BFD_SESSION_TABLE', key: 'default|10.0.0.1', fields: { state: 'Up' } }),
-    at(7, { ...route, op: 'DEL', fields: {}, prev: { ...first, nexthop: 'fc00::3' } }),
+    at(7, { ...route, op: 'DEL', fields: {}, prev: { nexthop: 'fc00::3' } }),
   ]);
   t.deepEqual([status, stderr], [0, '']);
   t.deepEqual(secondsOf(await from(t, SWSS, '-d', 'config', 'watch', '--markers')), ['SYNCED', 3, 5]);
@@ -107,13 +107,15 @@ test('a failed SAI request has its status and changes no row, in bulk too', asyn
     ['SET', a, { SAI_X: '1' }],
     ['SET', b, { SAI_X: '2' }, 'SAI_STATUS_TABLE_FULL'],
     ['SET', c, {}],
+    ['SET', 'port_state_change', {}],
     kept,
     ['DEL', a, {}, 'SAI_STATUS_OBJECT_IN_USE'],
     ['DEL', c, {}],
     port,
   ]);
   t.is(watched.stderr, '');
-  for (const saved of [lines, watched.stdout]) t.deepEqual(brief(await from(t, saved, 'dump')), [kept, port]);
+  for (const saved of [lines, watched.stdout])
+    t.deepEqual(brief(await from(t, saved, 'dump', 'ASIC_STATE')), [kept, port]);
   t.is((await from(t, watched.stdout, 'watch')).stdout, watched.stdout);
 });
 
@@ -131,9 +133,15 @@ test('a recording is replayed on top of a file of rows', async (t) => {
 test('a restart is a GAP and a note, and the rows begin anew', async (t) => {
   const lines = recording('1 T:old|SET|a:1', '2 recording started', '3 T:new|SET|a:1');
   const watched = await from(t, lines, 'watch', '--markers');
-  t.deepEqual(secondsOf(watched), ['SYNCED', 1, 'GAP', 'SYNCED', 3]);
-  t.regex(watched.stderr, /line 2: orchagent started again at 2027-01-04T11:40:02/);
-  t.deepEqual(brief(await from(t, lines, 'dump')), [['SET', 'new', { a: '1' }]]);
+  t.deepEqual(secondsOf(watched), ['SYNCED', 1, 'GAP', 2, 'SYNCED', 3]);
+  t.like(watched.tuples[3], { op: 'DEL', key: 'old', prev: { a: '1' }, cause: 'resync' });
+  t.regex(watched.stderr, /saved: orchagent started again at 2027-01-04T11:40:02/);
+  for (const saved of [lines, watched.stdout])
+    t.deepEqual(brief(await from(t, saved, 'dump')), [['SET', 'new', { a: '1' }]]);
+  t.regex(
+    (await from(t, lines, 'watch', '-o', 'pretty')).lines[2],
+    /02\.000000 +\+1\.000s {2}-- 1 row from before the restart is forgotten --$/,
+  );
 });
 
 test("a bundle's recordings and rotations merge by time, and each keeps its order when the clock steps back", async (t) => {
@@ -197,11 +205,17 @@ test('a pipe is shown line by line, and a failure that comes late takes its requ
   const lines = [`1 c|${ROUTE}:k|SAI_X=1`, '2 E|SAI_STATUS_TABLE_FULL', `3 c|${ROUTE}:k|SAI_X=2`, '4 T:k|DEL'];
   for (const [i, line] of lines.entries()) {
     watch.type(recording(line));
-    await watch.until(() => watch.lines.length === i + 1);
+    await watch.until(() => watch.lines.length === (i === 0 ? 1 : i + 2));
   }
   t.deepEqual(
-    watch.tuples.map(({ error, prev }) => error ?? prev),
-    [undefined, 'SAI_STATUS_TABLE_FULL', undefined, undefined],
+    watch.tuples.map(({ op, cause, error, prev }) => [op, error ?? cause, prev]),
+    [
+      ['SET', 'event', undefined],
+      ['SET', 'SAI_STATUS_TABLE_FULL', undefined],
+      ['DEL', 'resync', { SAI_X: '1' }],
+      ['SET', 'event', undefined],
+      ['DEL', 'event', undefined],
+    ],
   );
   t.is((await watch.stop()).status, 130);
   t.is((await start(t, undefined, ['--from', '-', 'watch', '--timeout', '100ms']).done).status, 0);
@@ -354,7 +368,7 @@ test('a failed set shows the attribute that failed, and a failed view its status
   );
   const { stdout, stderr } = await from(t, saved, 'watch', '-o', 'pretty');
   t.regex(stdout, /SET failed: SAI_STATUS_FAILURE +SPEED 1 -> 400000\n$/);
-  t.regex(stderr, /line 5: .*failed.*SAI_STATUS_TABLE_FULL/);
+  t.regex(stderr, /change of view failed at .*:05.*SAI_STATUS_TABLE_FULL/);
   t.notRegex((await from(t, saved, 'watch', '--field', 'MTU')).stdout, /error/);
 });
 
@@ -363,7 +377,7 @@ test('--debounce moves no row past a restart', async (t) => {
   const { tuples } = await from(t, saved, 'watch', '--debounce', '5s', '--markers');
   t.deepEqual(
     tuples.map(({ op, key }) => key ?? op),
-    ['SYNCED', 'a', 'GAP', 'SYNCED', 'b'],
+    ['SYNCED', 'a', 'GAP', 'a', 'SYNCED', 'b'],
   );
 });
 

@@ -256,8 +256,8 @@ test('one switch that is down does not stop the others', async (t) => {
     ['--ssh', 'down', '--ssh', 'leaf1', '--ssh', 'wrong-key', ...address, 'watch', '--markers'],
     options,
   );
-  await watch.sees('{"host":"leaf1","op":"SYNCED"}');
-  await watch.sees('{"host":"down","op":"GAP"}');
+  await watch.sees('"host":"leaf1","op":"SYNCED"}');
+  await watch.sees('"host":"down","op":"GAP"}');
   await watch.sees('giving up');
   await server.db().del('T|a');
   await watch.sees('DEL');

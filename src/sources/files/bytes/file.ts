@@ -131,15 +131,16 @@ async function* gunzipped(name: string, packed: Chunks): Chunks {
   }
 }
 
-/** A log that was truncated under its writer begins with NULs. */
-async function* afterHole(chunks: Chunks): Chunks {
+/** A log that was truncated under its writer begins with NULs. A pipe of them may never end, hence the limit. */
+async function* afterHole(chunks: Chunks, limit: number): Chunks {
   let isInHole = true;
   for await (const chunk of chunks) {
-    const start: number = !isInHole
-      ? 0
-      : chunk.equals(Buffer.alloc(chunk.length))
-        ? -1
-        : chunk.findIndex(Boolean);
+    const start: number =
+      !isInHole || (limit -= chunk.length) < 0
+        ? 0
+        : chunk.equals(Buffer.alloc(chunk.length))
+          ? -1
+          : chunk.findIndex(Boolean);
     isInHole = start < 0;
     if (!isInHole) yield chunk.subarray(start);
   }
@@ -163,7 +164,10 @@ function kindOf(head: string): Opened['kind'] | undefined {
 export async function openFile(file: InputFile): Promise<Opened> {
   const [start, stored] = await peek(file.read(), (first) => Buffer.concat(first).length >= 2);
   const magic = Buffer.concat(start);
-  const unpacked = afterHole(magic[0] === 0x1f && magic[1] === 0x8b ? gunzipped(file.name, stored) : stored);
+  const unpacked = afterHole(
+    magic[0] === 0x1f && magic[1] === 0x8b ? gunzipped(file.name, stored) : stored,
+    file.isPipe ? MAX_LINE_BYTES : Infinity,
+  );
   const markOf = (bytes: Buffer): number => (bytes.subarray(0, 3).equals(BYTE_ORDER_MARK) ? 3 : 0);
   const headOf = (bytes: Buffer): string => bytes.toString('latin1', markOf(bytes));
   const [first, chunks] = await peek(unpacked, (read) => !!kindOf(headOf(Buffer.concat(read))));

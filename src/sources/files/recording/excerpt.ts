@@ -4,7 +4,7 @@ import { STAMP, STAMP_LENGTH } from './stamp.js';
 const ESCAPE = '\x1b';
 const COLOUR = new RegExp(`${ESCAPE}\\[[\\d;]*[mK]`, 'g');
 /** A name has a letter, which tells it from the start of a line that was cut. */
-const LEAD = String.raw`[ \t>]*(?:(?=[^\s|:]*[a-zA-Z])([^\s|"'{[\0][^|"\0\n:]{0,999}?)[:-])?(?:(\d+)[:\t-])?[ \t]*`;
+const LEAD = String.raw`(?:[ \t>]{0,200}(?![ \t>]))(?:(?=[^\s|:\0]{0,999}[a-zA-Z])([^\s|"'{[\0][^|"\0\n:]{0,999}?)[:-])?(?:(\d{1,12})[:\t-])?[ \t]{0,200}`;
 const WHOLE_LEAD = new RegExp(`^${LEAD}$`);
 const RECORDED_LINE = new RegExp(`(?:^|[\\n\\0])${LEAD}${STAMP.source}`);
 

@@ -156,7 +156,8 @@ export class RecordingReader {
 
   /** Where grep has left lines out, a failure may be that of one of them. */
   #readLead(text: string): boolean {
-    const lead = parseLead(text);
+    // Unless lines have numbers, `2027-` is what is left of one that was cut.
+    const lead = /^\d{4}-$/.test(text) && Number.isNaN(this.#file.grepLine) ? undefined : parseLead(text);
     if (lead && lead.line > this.#file.grepLine + 1) this.#exchanges.settle();
     this.#file.grepLine = lead?.line ?? NaN;
     return lead !== undefined;
