@@ -111,7 +111,7 @@ async function diff(call: Call): Promise<number> {
   const shape = { showsChanges: true, sort: true, labelled: comparison.databases > 1, claimsWhole: true };
   if (format !== 'patch') await (await openPrinter(call, format, shape)).print(output(), interrupt);
   else if (missed) throw missed;
-  else await printPatch(call, (shown) => comparison.patch(shown));
+  else await printPatch(call, (patchOptions) => comparison.patch(patchOptions));
 
   const count = changes.length;
   if (call.stdout.isTerminal)

@@ -159,7 +159,8 @@ async function dump(call: Call): Promise<number> {
   await printer.print(rows(), call.signal);
 
   const status = judgeListing(call, listing, hint);
-  if (census.complaint) notices.note(census.complaint);
+  const { complaint } = census;
+  if (complaint) notices.note(complaint);
   if (status !== Exit.done || missing.size === 0) return status;
   notices.note(`no selected row has the field ${[...missing].map(quoted).join(' or ')}`);
   return Exit.no;

@@ -33,7 +33,9 @@ export interface Change extends RowName {
   readonly renumbered?: { readonly fields: readonly string[]; readonly prevNames: Change['names'] };
 }
 
-export interface Marker extends Pick<Change, 'time' | 'recordedTime'> {
+export type Timed = Pick<Change, 'time' | 'recordedTime'>;
+
+export interface Marker extends Timed {
   readonly marker: 'SYNCED' | 'GAP';
   readonly host: string | undefined;
 }

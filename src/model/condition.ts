@@ -1,7 +1,7 @@
 import { InputError } from '../support/errors.js';
 import { Glob } from '../support/glob.js';
 import { quoted } from '../support/wording.js';
-import { fieldsMeantBy } from './field-filter.js';
+import { fieldsMeantBy, isFieldGlob } from './field-filter.js';
 import { isListName } from './fields.js';
 import type { Row } from './row.js';
 
@@ -72,7 +72,7 @@ function readFieldCondition(text: string): FieldCondition | undefined {
   const test = name && name === name.trim() ? fieldTest(operator, operand) : undefined;
   if (!test) return undefined;
   const meant = fieldsMeantBy(name);
-  const holdsIfMissing = operator === '!=' && !/[*?[]/.test(name);
+  const holdsIfMissing = operator === '!=' && !isFieldGlob(name);
   const holds = (row: Row, isPartial = false): boolean => {
     const fields = meant(row);
     for (let i = 0; i < fields.length; i += 2) if (test(fields[i], fields[i + 1])) return true;

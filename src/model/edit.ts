@@ -129,7 +129,10 @@ export function netEdits(edits: readonly Edit[]): Edit[] {
   for (const edit of edits) {
     if (edit.kind === 'merge' && net.has(edit.redisKey))
       obtain(laterMerges, edit.redisKey, () => []).push(edit);
-    else if (net.set(edit.redisKey, edit) && laterMerges.size > 0) laterMerges.delete(edit.redisKey);
+    else {
+      net.set(edit.redisKey, edit);
+      if (laterMerges.size > 0) laterMerges.delete(edit.redisKey);
+    }
   }
   return Array.from(net.values(), (edit) => {
     const merges = laterMerges.get(edit.redisKey);

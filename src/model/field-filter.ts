@@ -40,9 +40,14 @@ export class FieldFilter {
   }
 }
 
+/** Whether a user's word for a field may also be meant as a glob. */
+export function isFieldGlob(word: string): boolean {
+  return /[*?[]/.test(word);
+}
+
 /** Gives the fields of a row that a user's word means: the one of that name, or else those that it matches as a glob. */
 export function fieldsMeantBy(word: string): (row: Row) => Row {
-  const filter = /[*?[]/.test(word) ? new FieldFilter({ fields: [word] }) : undefined;
+  const filter = isFieldGlob(word) ? new FieldFilter({ fields: [word] }) : undefined;
   return (row) => {
     const name = storedName(row, word);
     const value = storedValue(row, name);

@@ -1,4 +1,5 @@
 // The globs that a server is given. They take linear time even on old servers, where `*a*a*a*b` would hang.
+import { longestOf } from '../support/collections.js';
 import { escapeGlob, Glob } from '../support/glob.js';
 
 /** One Redis key, or with `open`, every key of the form `start*end` or `start*middle*`. */
@@ -13,8 +14,8 @@ export interface KeyPattern {
 export function patternOfRuns(runs: readonly string[]): KeyPattern {
   const open = runs.length > 1;
   const end = open ? runs[runs.length - 1] : '';
-  const longest = runs.slice(1, -1).reduce((a, b) => (b.length > a.length ? b : a), '');
-  return { start: runs[0], open, middle: end === '' ? longest : '', end };
+
+  return { start: runs[0], open, middle: end === '' ? longestOf(runs.slice(1, -1)) : '', end };
 }
 
 /** The runs of one glob followed by those of another. */

@@ -28,7 +28,7 @@ export function hasSecretKeys(table: string): boolean {
   return table === COMMUNITY_TABLE || table === `_${COMMUNITY_TABLE}`;
 }
 
-export function isMaskedKey({ table, key }: RowName): boolean {
+function isMaskedKey({ table, key }: RowName): boolean {
   return hasSecretKeys(table) && MASKED.test(key);
 }
 

@@ -1,3 +1,5 @@
+import { localIso } from '../support/local-time.js';
+
 let lastTime = NaN;
 let lastClock = '';
 
@@ -10,7 +12,7 @@ export function clock(time: number): string {
 
 /** Local date. */
 export function dateOf(time: number): string {
-  return new Date(time - new Date(time).getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+  return localIso(time).slice(0, 10);
 }
 
 /** `+0.024s`, `+16.310s`, `+5m07s`, `+3h20m` or `+3d04h`. */

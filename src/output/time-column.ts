@@ -1,8 +1,6 @@
-import type { Change } from '../model/change.js';
+import type { Timed } from '../model/change.js';
 import { clock, dateOf, elapsed } from './clock.js';
 import type { Style } from './style.js';
-
-type Timed = Pick<Change, 'time' | 'recordedTime'>;
 
 /** When things happened, as `pretty` says it. A recording has no zone, so its time is shown as it was written. */
 export class TimeColumn {

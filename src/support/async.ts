@@ -27,10 +27,6 @@ export async function collect<T>(batches: AsyncIterable<readonly T[]>, signal?: 
   return items;
 }
 
-export async function drain(items: AsyncIterable<unknown>): Promise<void> {
-  for await (const _ of items);
-}
-
 /**
  * Keeps reading `source` while the caller works, up to `limit` by `sizeOf`, and hands over all that has
  * come. Items that came before a failure are handed over before it.

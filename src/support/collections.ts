@@ -30,3 +30,8 @@ export function splitRuns<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T
   }
   return runs;
 }
+
+/** The first of the longest texts, or the empty text if there is none. */
+export function longestOf(texts: readonly string[]): string {
+  return texts.reduce((longest, text) => (text.length > longest.length ? text : longest), '');
+}

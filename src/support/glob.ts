@@ -1,6 +1,7 @@
 // Redis's glob rules, matched here: older servers take exponential time on patterns such as *a*a*a*b.
 import { Buffer } from 'node:buffer';
 import { fromBytes, toBuffer } from './bytes.js';
+import { longestOf } from './collections.js';
 import { InputError } from './errors.js';
 import { quoted } from './wording.js';
 
@@ -73,7 +74,7 @@ export class Glob {
 
   /** The longest text that every match holds. */
   get longestRun(): string {
-    return this.runs.reduce((longest, run) => (run.length > longest.length ? run : longest));
+    return longestOf(this.runs);
   }
 
   matches(text: string): boolean {

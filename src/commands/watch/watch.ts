@@ -143,7 +143,8 @@ async function watch(call: Call): Promise<number> {
   const census = censusOf(flags);
   let hinted: Promise<void> | undefined;
   const explain = (): Promise<void> => {
-    if (census.complaint) notices.note(census.complaint);
+    const { complaint } = census;
+    if (complaint) notices.note(complaint);
     return (hinted = inBackground(hintIfEmpty(call, table)));
   };
   let printed = 0;

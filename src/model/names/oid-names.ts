@@ -134,6 +134,7 @@ export class OidNames {
 
   /** The ports and mapped objects that have this name. */
   oidsNamed(name: string): string[] {
+    if (!this.#has('maps')) return [];
     return [...new Set(this.#evidence.candidates)].filter((oid) => this.nameOf(oid) === name);
   }
 

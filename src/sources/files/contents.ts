@@ -89,7 +89,10 @@ export async function readContents(
     contents.hasPipe ||= found.file.isPipe;
     if (found.kind === 'json') await addJson(found, paths.length === 1);
     else if (fileNamedIn(found.head)) contents.recordings.push(...(await filesOfExcerpt(found)));
-    else if (unread.set(found.file, found)) contents.recordings.push(found.file);
+    else {
+      unread.set(found.file, found);
+      contents.recordings.push(found.file);
+    }
   }
   return contents;
 }

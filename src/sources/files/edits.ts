@@ -117,10 +117,8 @@ export async function* arrivingParts(inputs: Inputs): AsyncGenerator<Part> {
     for await (const entries of inputs.timeline(contents, [], () => {}) ?? []) {
       for (const entry of entries) {
         // Tuples say all that there is to say, so no row need be held.
-        if ('table' in entry) {
-          if (window.place(entry) === 'within') add(entry, entry);
-        } else if ('restarted' in entry) Array.from(replay.restart(entry));
-        else if (!('marker' in entry)) replay.play(entry);
+        if (!('table' in entry)) replay.playThrough(entry);
+        else if (window.place(entry) === 'within') add(entry, entry);
       }
       yield* runs.splice(0);
     }

@@ -1,4 +1,5 @@
 import { DEFAULT_DATABASE } from '../../model/catalog.js';
+import type { Timed } from '../../model/change.js';
 import type { DatabaseRef } from '../../model/database-ref.js';
 import { type FieldChoice, FieldFilter } from '../../model/field-filter.js';
 import { withoutListMark } from '../../model/fields.js';
@@ -13,7 +14,6 @@ import type { SavedStore } from '../../swss/source.js';
 import { flatKey, type Input, isScrubbedInput } from './json/input.js';
 import { checkSeparator, type SeparatorCheck } from './origin.js';
 import { FDB_KEY_START } from './recording/notifications.js';
-import type { Timed } from './recording/stamp.js';
 
 /** The times, as they are shown, between which a recording or a log of tuples has entries. */
 export interface Span {

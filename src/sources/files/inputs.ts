@@ -94,9 +94,13 @@ export class Inputs {
     return timelines.length > 0 ? merged(timelines) : undefined;
   }
 
+  #emptyReplay(names: boolean): Replay {
+    return new Replay({ window: this.window, separator: this.options.separator, names });
+  }
+
   /** A new replay that holds the rows of the documents. */
   rewind({ documents }: Contents, names: boolean): Replay {
-    const replay = new Replay({ window: this.window, separator: this.options.separator, names });
+    const replay = this.#emptyReplay(names);
     for (const input of documents) replay.begin(input);
     return replay;
   }
@@ -134,11 +138,7 @@ export class Inputs {
   dumpedStore(file: InputFile): Promise<FileStore> {
     return obtain(this.#dumps, file, async () => {
       const input = await this.readDump(file);
-      const [store] = new Replay({
-        window: this.window,
-        separator: this.options.separator,
-        names: false,
-      }).begin(input);
+      const [store] = this.#emptyReplay(false).begin(input);
       for (const { rows } of input.sections) rows.length = 0;
       return store;
     });

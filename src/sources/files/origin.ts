@@ -24,7 +24,7 @@ export interface Placement {
   readonly writes?: boolean;
 }
 
-export function canonical(db: string): string {
+function canonical(db: string): string {
   return findDatabase(BUILT_IN_CATALOG, db)?.name ?? db;
 }
 
@@ -77,7 +77,7 @@ export function lacking(name: string, scope: Scope, present: readonly Origin[], 
 }
 
 /** The separator that most of a file's whole Redis keys have first. */
-export function usualSeparator(redisKeys: Iterable<string>): string | undefined {
+function usualSeparator(redisKeys: Iterable<string>): string | undefined {
   let lead = 0;
   for (const redisKey of redisKeys) {
     const bar = redisKey.indexOf('|');

@@ -1,5 +1,5 @@
 // Every recorded operation and saved tuple that is read passes here, whatever is selected afterwards.
-import { asStringChange, type Change, changeOf, type Marker } from '../../model/change.js';
+import { asStringChange, type Change, changeOf, type Marker, type Timed } from '../../model/change.js';
 import { refLabel } from '../../model/database-ref.js';
 import { applyEdit, deletion, type Edit } from '../../model/edit.js';
 import { splitKey } from '../../model/key.js';
@@ -25,7 +25,6 @@ import type {
   Timeline,
 } from './recording/operation.js';
 import { SAIREDIS_DATABASES } from './recording/sairedis.js';
-import type { Timed } from './recording/stamp.js';
 import { SWSS_DATABASES } from './recording/swss.js';
 import type { TimeWindow } from './recording/window.js';
 
@@ -77,6 +76,10 @@ export class Replay {
   /** With those that a recording could hold, although it does not. */
   get stores(): FileStore[] {
     return [...this.#stores.values()];
+  }
+
+  get hasTimes(): boolean {
+    return this.stores.some(({ span }) => span);
   }
 
   #storeOf(db: string | undefined, namespace: string | undefined, host?: string): FileStore {
@@ -308,22 +311,22 @@ export class Replay {
 
   /** With `since`, leaves only the rows that were written in the window. */
   end(): void {
-    for (const store of this.#options.window.hasStart && this.stores.some(({ span }) => span)
-      ? this.stores
-      : []) {
+    if (!this.#options.window.hasStart || !this.hasTimes) return;
+    for (const store of this.stores) {
       store.isWindowed = true;
       for (const redisKey of store.rows.keys())
         if (!this.#written.get(store)?.has(redisKey)) store.rows.delete(redisKey);
     }
   }
 
+  /** Plays any entry to its end, for a reader that has no use for markers or pauses. */
+  playThrough(entry: Entry): void {
+    if ('restarted' in entry) Array.from(this.restart(entry));
+    else if (!('marker' in entry)) this.play(entry);
+  }
+
   async run(timeline: Timeline): Promise<void> {
-    for await (const entries of timeline) {
-      for (const entry of entries) {
-        if ('restarted' in entry) Array.from(this.restart(entry));
-        else if (!('marker' in entry)) this.play(entry);
-      }
-    }
+    for await (const entries of timeline) for (const entry of entries) this.playThrough(entry);
   }
 }
 

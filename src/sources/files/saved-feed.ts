@@ -1,4 +1,4 @@
-import type { Change, Marker, Stream, StreamItem } from '../../model/change.js';
+import type { Change, Marker, Stream, StreamItem, Timed } from '../../model/change.js';
 import type { Scope } from '../../model/scope.js';
 import { ConditionVariable } from '../../support/condition-variable.js';
 import type { Feed, FollowOptions, Interest, Store } from '../../swss/source.js';
@@ -6,7 +6,6 @@ import { ChosenRows } from './chosen-rows.js';
 import type { FileStore } from './file-store.js';
 import { inScope } from './origin.js';
 import type { Restart, Timeline } from './recording/operation.js';
-import type { Timed } from './recording/stamp.js';
 import type { TimeWindow } from './recording/window.js';
 import type { Audience, Replay } from './replay.js';
 

@@ -39,11 +39,15 @@ export class SavedSource implements FileSource {
     return new SavedSource(this.#inputs, interest);
   }
 
+  #replayOnce(): Promise<Replayed> {
+    return (this.#replayed ??= this.#inputs.replayed(this.#interest));
+  }
+
   /** The replay's stores, each where the user has moved it. */
-  #placed({ stores }: Replay, { documents, tuples, recordings, bundles }: Contents): FileStore[] {
+  #placed({ stores, hasTimes }: Replay, { documents, tuples, recordings, bundles }: Contents): FileStore[] {
     const { scope, options, window, name } = this.#inputs;
     // In a diff, the window may be meant for the other side.
-    if (!window.isOpen && !stores.some(({ span }) => span) && (options.writes || !options.overrules))
+    if (!window.isOpen && !hasTimes && (options.writes || !options.overrules))
       throw new InputError(`${option('since')} and ${option('until')} need a recording, and ${name} has none`);
     if (!options.overrules) return stores;
     const inputs =
@@ -137,7 +141,7 @@ export class SavedSource implements FileSource {
   async stores(scope: Scope, leftOut: LeftOut): Promise<FileStore[]> {
     const inputs = this.#inputs;
     const contents = await inputs.contents();
-    const { replay, broken } = await (this.#replayed ??= inputs.replayed(this.#interest));
+    const { replay, broken } = await this.#replayOnce();
     for (const failure of broken) leftOut(...failure);
     const missed: InputError[] = [];
     const replayed = this.#chosen((this.#held ??= this.#placed(replay, contents)), scope, contents, missed);
@@ -156,14 +160,14 @@ export class SavedSource implements FileSource {
   }
 
   async hasTimes(): Promise<boolean> {
-    const { replay } = await (this.#replayed ??= this.#inputs.replayed(this.#interest));
-    return replay.stores.some(({ span }) => span);
+    const { replay } = await this.#replayOnce();
+    return replay.hasTimes;
   }
 
   /** A bundle's members tell by their names. */
   async choices(part: keyof Scope): Promise<readonly string[]> {
     const { bundles } = await this.#inputs.contents();
-    const { replay } = await (this.#replayed ??= this.#inputs.replayed(this.#interest));
+    const { replay } = await this.#replayOnce();
     const origins = [
       ...replay.stores.filter(({ isUsed }) => isUsed).map(({ ref }) => ref),
       ...bundles.flatMap(({ dumps }) => dumps.map(({ path }) => refOf(originNamed(path)))),

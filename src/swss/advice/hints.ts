@@ -1,7 +1,7 @@
 // Why a selection may have matched nothing, and the command that works.
 import { ASIC_TABLE, OBJECT_TYPE_PREFIX } from '../../model/asic.js';
 import { otherSeparator } from '../../model/key.js';
-import { hasOidKeys, keyOid, NULL_OID, OID_START } from '../../model/oid.js';
+import { hasOidKeys, keyOid, OID_START } from '../../model/oid.js';
 import { hasSecretKeys } from '../../model/secrets.js';
 import { type Selection, Selector } from '../../model/selector.js';
 import { isKeyspaceDriven } from '../../model/staging.js';
@@ -57,10 +57,7 @@ async function rowlessHint(
   name: string,
 ): Promise<string | undefined> {
   if (!hasOidKeys(store.ref) || name.includes(OID_START)) return undefined;
-  const oids = await new Namer(databases).settle(
-    store,
-    (names) => (names.nameOf(NULL_OID), names.oidsNamed(name)),
-  );
+  const oids = await new Namer(databases).settle(store, (names) => names.oidsNamed(name));
   if (oids.length === 0) return undefined;
   return `${quoted(name)} is ${oids.join(' and ')}, which ${oids.length > 1 ? 'have' : 'has'} no row in ${table}`;
 }

@@ -51,11 +51,16 @@ export interface Difference {
 }
 
 /** Only A is held in memory. The changes carry its `ref`, since that is where they apply. */
-async function differences(a: Store, b: Store, census: FieldCensus, options: DiffOptions): Promise<Difference> {
+async function differences(
+  { store: a, knowledge }: PatchTarget,
+  b: Store,
+  census: FieldCensus,
+  options: DiffOptions,
+): Promise<Difference> {
   const { ref } = a;
   const { tables, match, exclude, signal } = options;
   const selector = new Selector({ tables, match, exclude }, ref.separator);
-  const found = new RowDifferences(ref, a.knowledge(options), b.knowledge(options), options);
+  const found = new RowDifferences(ref, knowledge, b.knowledge(options), options);
   const left = await heldRows(a, selector, signal);
   const unmatched = options.usesUpA || left !== a ? left.rows : new Map(left.rows);
   let foundAny = false;
@@ -114,7 +119,8 @@ async function compareNow(sides: readonly [Databases, Databases], options: DiffO
         notice(`${refLabel((a ?? (b as Store)).ref)} was not compared, because one side says nothing about it`);
       continue;
     }
-    targets.push({ store: a, knowledge: a.knowledge(options) });
+    const target = { store: a, knowledge: a.knowledge(options) };
+    targets.push(target);
     if (names && isAsicDatabase(a.ref)) {
       const { objectDifferences } = await import('./objects.js');
       found.push(
@@ -129,7 +135,10 @@ async function compareNow(sides: readonly [Databases, Databases], options: DiffO
       );
     }
     found.push(
-      await differences(a, b, census, { ...options, exclude: [...exclude, ...passedOver(a.ref, options)] }),
+      await differences(target, b, census, {
+        ...options,
+        exclude: [...exclude, ...passedOver(a.ref, options)],
+      }),
     );
   }
   if (targets.length === 0 && pairs.length > 0 && missed.length === 0)
@@ -139,7 +148,8 @@ async function compareNow(sides: readonly [Databases, Databases], options: DiffO
     notice(
       `${counted(uncompared, 'row')} could not be compared in full: one side has a mask there, or does not know the row or some of its fields`,
     );
-  if (census.complaint) notice(census.complaint);
+  const { complaint } = census;
+  if (complaint) notice(complaint);
   const changes = found.flatMap((difference) => difference.changes);
   return {
     changes,

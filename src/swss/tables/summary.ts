@@ -1,4 +1,4 @@
-import { type Change, identityOf, isMarker, type Stream } from '../../model/change.js';
+import { type Change, identityOf, isMarker, type Stream, type Timed } from '../../model/change.js';
 import type { Tuple } from '../../model/tuple/tuple.js';
 import { obtain } from '../../support/collections.js';
 
@@ -14,8 +14,6 @@ export interface RowSummary extends Pick<Tuple, 'host' | 'namespace' | 'db' | 't
   readonly first: string;
   readonly last: string;
 }
-
-type Timed = Pick<Change, 'time' | 'recordedTime'>;
 
 /** What is kept of a row. Its fields are not, since there may be millions. */
 interface Count extends Pick<Change, 'ref' | 'table' | 'key' | 'names'> {

@@ -26,12 +26,10 @@ export function hasRecordedLine(head: string): boolean {
   return RECORDED_LINE.test(withoutColours(head));
 }
 
-/** What stands before a line's stamp. Undefined if it is neither grep's nor an indent. */
-export function parseLead(
-  text: string,
-): { readonly file: string | undefined; readonly line: number } | undefined {
-  const found = WHOLE_LEAD.exec(text);
-  return found ? { file: found[1], line: Number(found[2]) } : undefined;
+/** The line number in what stands before a stamp, or NaN if it has none. Undefined if that is neither grep's nor an indent. */
+export function lineNumberIn(lead: string): number | undefined {
+  const found = WHOLE_LEAD.exec(lead);
+  return found ? Number(found[2]) : undefined;
 }
 
 /** The file that the first recorded line of a text names. */

@@ -27,14 +27,21 @@ export interface ExchangeOptions {
 /** What every entry of one line shares. */
 export type LineContext = Omit<Operation, 'request' | 'error' | 'mayFail' | 'before'>;
 
+function operationOf(
+  request: RowRequest,
+  { namespace, time, recordedTime, predates }: LineContext,
+  error?: string,
+): Operation {
+  return { request, namespace, time, recordedTime, predates, error };
+}
+
 function* operationsOf(
   requests: Requests,
-  { namespace, time, recordedTime, predates }: LineContext,
+  context: LineContext,
   errors?: readonly (string | undefined)[],
 ): Generator<Operation> {
   let i = 0;
-  for (const request of requests)
-    yield { request, namespace, time, recordedTime, predates, error: errors?.[i++] };
+  for (const request of requests) yield operationOf(request, context, errors?.[i++]);
 }
 
 const BATCH_ENTRIES = 2000;
@@ -92,9 +99,7 @@ export class Exchanges {
     if (!write) return;
     const { requests, context, released } = write;
     if (!released && !errors && Array.isArray(requests)) {
-      const { namespace, time, recordedTime, predates } = context;
-      for (const request of requests as RowRequest[])
-        this.#ready.push({ request, namespace, time, recordedTime, predates, error: undefined });
+      for (const request of requests as RowRequest[]) this.#ready.push(operationOf(request, context));
     } else if (!released) this.#ready.push(operationsOf(requests, context, errors));
     else if (errors) this.#ready.push({ ...context, operations: released, errors });
     if (this.#after.length > 0) for (const entry of this.#after.splice(0)) this.#ready.push(entry);
@@ -120,11 +125,11 @@ export class Exchanges {
     return (this.hasRequests = true);
   }
 
-  #readSwss(text: string, { namespace, time, recordedTime, predates }: LineContext): boolean {
+  #readSwss(text: string, context: LineContext): boolean {
     const lookalike = lookalikeOf(text);
     if (lookalike) throw notSwssRec(this.file, lookalike);
     const request = parseSwss(text);
-    if (request) this.#ready.push({ request, namespace, time, recordedTime, predates, error: undefined });
+    if (request) this.#ready.push(operationOf(request, context));
     return request !== undefined;
   }
 

@@ -5,7 +5,7 @@ import { InputError } from '../../../support/errors.js';
 import { counted } from '../../../support/wording.js';
 import { lineRuns, type Opened } from '../bytes/file.js';
 import { recordingNamed } from '../bytes/file-names.js';
-import { isColoured, parseLead, withoutColours } from './excerpt.js';
+import { isColoured, lineNumberIn, withoutColours } from './excerpt.js';
 import { type ExchangeOptions, Exchanges, notSwssRec } from './exchanges.js';
 import type { RecordedEntry } from './operation.js';
 import { isWholeSairedis, QUERIES } from './sairedis.js';
@@ -157,10 +157,10 @@ export class RecordingReader {
   /** Where grep has left lines out, a failure may be that of one of them. */
   #readLead(text: string): boolean {
     // Unless lines have numbers, `2027-` is what is left of one that was cut.
-    const lead = /^\d{4}-$/.test(text) && Number.isNaN(this.#file.grepLine) ? undefined : parseLead(text);
-    if (lead && lead.line > this.#file.grepLine + 1) this.#exchanges.settle();
-    this.#file.grepLine = lead?.line ?? NaN;
-    return lead !== undefined;
+    const line = /^\d{4}-$/.test(text) && Number.isNaN(this.#file.grepLine) ? undefined : lineNumberIn(text);
+    if (line !== undefined && line > this.#file.grepLine + 1) this.#exchanges.settle();
+    this.#file.grepLine = line ?? NaN;
+    return line !== undefined;
   }
 
   #countDamaged(line: string): void {

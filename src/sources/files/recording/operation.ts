@@ -1,8 +1,7 @@
-import type { Change, Marker } from '../../../model/change.js';
+import type { Change, Marker, Timed } from '../../../model/change.js';
 import type { Edit } from '../../../model/edit.js';
 import type { Row } from '../../../model/row.js';
 import type { SavedChange } from '../../../model/tuple/read.js';
-import type { Timed } from './stamp.js';
 
 /** What one recorded line asks of one row. */
 export interface RowRequest {

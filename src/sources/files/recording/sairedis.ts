@@ -87,9 +87,10 @@ function parseRequests(text: string): RowRequest[] | undefined {
     else return undefined;
   }
   if (requests.length === 0) return undefined;
-  return requests.map((request) =>
-    request.fields.length > 2 ? { ...request, fields: withoutRepeats(request.fields) } : request,
-  );
+  return requests.map((request) => {
+    const distinct = withoutRepeats(request.fields);
+    return distinct === request.fields ? request : { ...request, fields: distinct };
+  });
 }
 
 /** From `E|status`, or `E|status||s1|s2...` after a bulk: the error of each of `count` requests, if it failed. */

@@ -5,6 +5,7 @@ import { selectsByName } from '../../../model/names/selecting.js';
 import { isAsicDatabase } from '../../../model/oid.js';
 import type { Scope } from '../../../model/scope.js';
 import { Selector } from '../../../model/selector.js';
+import { longestOf } from '../../../support/collections.js';
 import type { Interest } from '../../../swss/source.js';
 import type { InputFile } from '../bytes/file.js';
 import { recordingNamed } from '../bytes/file-names.js';
@@ -19,14 +20,12 @@ const MAX_TEXTS = 5000;
 const OID_LINES = [':oid:0x', '|oid:0x'];
 /** Changes of view, and notifications, whose lines do not hold the keys that they write. */
 const SAIREDIS_ALWAYS = ['|a|', '|n|'];
-export const FAILURE_LINES = ['|E|', '|A|', '|F|', '|G|SAI_STATUS_'];
+const FAILURE_LINES = ['|E|', '|A|', '|F|', '|G|SAI_STATUS_'];
 
 /** The longest part of a key's text that stands in a line of sairedis.rec, which has no table, and in a bulk no `TYPE:id`. */
-export function inSairedisLine(text: string): string {
+function inSairedisLine(text: string): string {
   const [, first = '', second = '', rest] = /^(?:(\w*):)?(?:(\w*):)?(.*)$/s.exec(text) ?? [];
-  return [first, second, rest]
-    .filter((part) => !ASIC_TABLE.includes(part))
-    .reduce((a, b) => (b.length > a.length ? b : a), '');
+  return longestOf([first, second, rest].filter((part) => !ASIC_TABLE.includes(part)));
 }
 
 /** Texts of which each line that matters holds one, or undefined if any line may matter. */

@@ -1,4 +1,5 @@
 // Times in recordings: `2021-12-18.06:17:54.793234`, in the switch's local time with no zone.
+import type { Timed } from '../../../model/change.js';
 
 /** What a recorded line starts with. */
 export const STAMP = /\d{4}-\d\d-\d\d\.\d\d:\d\d:\d\d\.\d{6}\|/;
@@ -14,11 +15,6 @@ export function findStamp(text: string, from: number): number {
     if (STAMP_HERE.test(text)) return start;
   }
   return Infinity;
-}
-
-export interface Timed {
-  readonly time: number | undefined;
-  readonly recordedTime?: string;
 }
 
 /** Reads stamps. Neighbours mostly share their second, so that is kept ready. */

@@ -1,7 +1,9 @@
+import type { Timed } from '../../../model/change.js';
 import { InputError } from '../../../support/errors.js';
+import { localIso } from '../../../support/local-time.js';
 import { option } from '../../../support/option-names.js';
 import { quoted } from '../../../support/wording.js';
-import { microsOf, type Timed } from './stamp.js';
+import { microsOf } from './stamp.js';
 
 /** One end of a window, in microseconds. */
 interface Bound {
@@ -69,7 +71,5 @@ export class TimeWindow {
 
 /** A time as `pretty` shows it, and as `--since` takes it. */
 export function shownTime({ time = 0, recordedTime }: Timed): string {
-  const local = (): string =>
-    new Date(time - new Date(time).getTimezoneOffset() * 60_000).toISOString().slice(0, -1);
-  return (recordedTime ?? local()).replace('T', ' ');
+  return (recordedTime ?? localIso(time)).replace('T', ' ');
 }
