@@ -3,6 +3,7 @@ import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync } from '
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import test from 'ava';
+import { Tunnel } from '../../../dist/lib/sources/live/ssh/tunnel.js';
 import { failsWith, fileWith, onTerminal, run, start, watching } from '../../support/cli.js';
 import { linkTo } from '../../support/link.js';
 import { freePort, serverFor, until } from '../../support/server.js';
@@ -267,6 +268,20 @@ test('one switch that is down does not stop the others', async (t) => {
 test('a login that never starts the script is given up', async (t) => {
   const { swssctl } = await remoteSwitch(t, { settings: { ForceCommand: 'cat >/dev/null' } });
   failsWith(t, await swssctl('leaf1', 'dump'), 3, /took the login, but did not start sh/);
+});
+
+test('all who wait for a login that is given up hear why', async (t) => {
+  const { sshd } = await remoteSwitch(t, { settings: { ForceCommand: 'cat >/dev/null' } });
+  const { PATH } = process.env;
+  process.env.PATH = sshd.env.PATH;
+  const tunnel = new Tunnel('leaf1', { silent: true });
+  process.env.PATH = PATH;
+  t.teardown(() => tunnel.close());
+  const message = /took the login, but did not start sh/;
+  const early = t.throwsAsync(tunnel.inspect('/absent'), { message });
+  await until(() => sshd.log.includes('Accepted publickey'));
+  await sleep(3000);
+  await Promise.all([early, t.throwsAsync(tunnel.loggedIn(), { message })]);
 });
 
 test('a banner is not given as the reason why sh did not run', async (t) => {

@@ -81,6 +81,7 @@ export class Tunnel {
   /** What ssh has printed lately, and what the switch has printed that was no reply. */
   #log = '';
   #output = '';
+  #login: Promise<void> | undefined;
   #received = 0;
   #asked = 0;
   #holds = 0;
@@ -134,8 +135,13 @@ export class Tunnel {
     return !this.#exited;
   }
 
+  /** All callers share one wait. Giving up closes the tunnel, which a second wait would take for the cause. */
+  loggedIn(): Promise<void> {
+    return (this.#login ??= this.#awaitScript());
+  }
+
   /** The user may be typing a password, so the deadline starts when ssh makes its socket, after the login. */
-  async loggedIn(): Promise<void> {
+  async #awaitScript(): Promise<void> {
     for (let seconds = 0; !(await this.#wakeup.within(1000, () => this.#received > 0 || this.#exited)); ) {
       if (!existsSync(this.#control) || ++seconds < START_DEADLINE_SECONDS) continue;
       void this.close();
