@@ -39,7 +39,9 @@ export function* wrap(text: string, width: number): Generator<string> {
     }
     used += size;
     at += point > 0xffff ? 2 : 1;
-    if (point === COMMA || point === SPACE || point === BAR) breakAt = at;
+    // A name in brackets stays with its OID, if the line has another place to break.
+    if (point === COMMA || point === BAR || (point === SPACE && (text[at] !== '(' || breakAt <= start)))
+      breakAt = at;
   }
   yield text.slice(start);
 }

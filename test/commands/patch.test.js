@@ -3,7 +3,9 @@ import fc from 'fast-check';
 import jsonPatch from 'fast-json-patch';
 import { SEEDED } from '../support/arbitraries.js';
 import { failsWith, fileWith, run } from '../support/cli.js';
+import { bundleWith, redisDump } from '../support/files.js';
 import { serverFor } from '../support/server.js';
+import { multiAsicSwitch } from '../support/switch.js';
 
 const plain = { noNullPrototype: true };
 const name = fc.constantFrom('a', '10', 'Vlan1|192.0.2.1/24', 'x~1y', '-');
@@ -74,4 +76,22 @@ test('a patch is refused where it could not be applied', async (t) => {
     2,
     /is for CONFIG_DB/,
   );
+});
+
+test('paths begin with a namespace on a multi-ASIC switch and in its bundles, and nowhere else', async (t) => {
+  const pathOf = ({ stdout }) => JSON.parse(stdout)[0].path;
+  const set = 'set T k f=1 --dry-run -o patch'.split(' ');
+  const { args, options } = await multiAsicSwitch(t);
+  t.is(pathOf(await run(t, undefined, [...args, ...set], options)), '/localhost/T');
+  t.is(pathOf(await run(t, undefined, [...args, '-n', 'asic0', ...set], options)), '/asic0/T');
+  t.is(pathOf(await run(t, await serverFor(t), ['-n', 'localhost', ...set])), '/T');
+  for (const [more, path] of [
+    [{ 'dump/CONFIG_DB.json.0': '{}' }, '/localhost/T/k/f'],
+    [{}, '/T/k/f'],
+  ]) {
+    const sides = ['1', '2'].map(
+      (f) => bundleWith(t, { 'dump/CONFIG_DB.json': redisDump({ 'T|k': { f } }), ...more }).tarball,
+    );
+    t.is(pathOf(await run(t, undefined, ['diff', ...sides, '-o', 'patch'])), path);
+  }
 });

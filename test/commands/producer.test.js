@@ -123,3 +123,77 @@ test('neighbouring rows of two tables each reach their own consumer', async (t) 
   for (const consumer of consumers) await consumer.pop();
   t.deepEqual((await server.db(0).keys('*')).sort(), names.toSorted());
 });
+
+test("a port's state is not sent back, unless it was typed", async (t) => {
+  const server = await serverFor(t);
+  const consumer = await consumerOf(server, 'PORT_TABLE');
+  const row = { mtu: '9100', oper_status: 'up', flap_count: '3' };
+  const stale = JSON.stringify({ table: 'PORT_TABLE', key: 'p', op: 'SET', fields: { ...row, mtu: '1500' } });
+  for (const [line, sent] of [
+    ['set PORT_TABLE p mtu=1500', { mtu: '1500' }],
+    ['set PORT_TABLE p mtu=1500 --replace', { mtu: '1500' }],
+    ['load -', { mtu: '1500' }],
+    ['set PORT_TABLE p oper_status=testing', { mtu: '9100', oper_status: 'testing' }],
+  ]) {
+    await seed(server, { 'PORT_TABLE:p': row }, 0);
+    await run(t, server, ['-d', 'appl', ...line.split(' ')], { input: stale });
+    await server.db(0).hset('PORT_TABLE:p', 'flap_count', '4');
+    t.deepEqual(await consumer.pop(), [['p', sent]], line);
+    t.is(await server.db(0).hget('PORT_TABLE:p', 'flap_count'), '4', line);
+  }
+});
+
+test('a consumer gets lists joined and without @, and set repairs a row that has one', async (t) => {
+  const { server, consumer, appl } = await routes(t);
+  const tuple = { table: 'ROUTE_TABLE', key: 'new', op: 'SET', fields: { nexthop: ['a', 'b'] } };
+  await appl(`load ${fileWith(t, tuple)}`);
+  t.deepEqual(await consumer.pop(), [['new', { nexthop: 'a,b' }]]);
+  for (const [line, repaired] of [
+    ['nexthop=c,d', { nexthop: 'c,d', ifname: 'e' }],
+    ['ifname=f', { nexthop: 'a,b', ifname: 'f' }],
+  ]) {
+    await server
+      .db(0)
+      .multi()
+      .del('ROUTE_TABLE:r')
+      .hset('ROUTE_TABLE:r', 'nexthop@', 'a,b', 'ifname', 'e')
+      .exec();
+    await appl(`set ROUTE_TABLE r ${line}`);
+    await consumer.pop();
+    t.deepEqual(await server.db(0).hgetall('ROUTE_TABLE:r'), repaired);
+  }
+});
+
+test('the tables of APPL_DB that are followed by keyspace events get a plain write', async (t) => {
+  const { server, appl } = await routes(t);
+  for (const table of ['PFC_WD_TABLE', 'STATIC_ROUTE']) {
+    t.is((await appl(`set ${table} k f=1`)).status, 0);
+    t.is(await server.db(0).hget(`${table}:k`, 'f'), '1');
+  }
+});
+
+test('a table that nobody consumes is refused with the likely causes, even if it has staged rows', async (t) => {
+  const { appl } = await routes(t, 'NEIGH_TABLE_CHANNEL@0');
+  failsWith(t, await appl('set NEIGH_TABL k f=1'), 2, /did you mean 'NEIGH_TABLE'/);
+  await appl('set ROUTE_TABLE a f=1 --via producer');
+  failsWith(t, await appl('set ROUTE_TABLE b f=1'), 2, /no subscriber.*orchagent, may be down.*ZMQ/);
+});
+
+test('no write to DPU_APPL_DB passes for delivered', async (t) => {
+  const server = await serverFor(t);
+  failsWith(
+    t,
+    await run(t, server, '-d dpu_appl set DASH_VNET_TABLE v vni=1'.split(' ')),
+    2,
+    /travel over ZMQ/,
+  );
+  t.deepEqual(await server.snapshot(15), {});
+});
+
+test('a daemon that follows LOGLEVEL_DB on its old channel is rung', async (t) => {
+  const server = await serverFor(t);
+  const consumer = await consumerOf(server, 'orchagent', 'orchagent_CHANNEL');
+  await run(t, server, '-d loglevel set orchagent orchagent LOGLEVEL=DEBUG'.split(' '));
+  t.deepEqual(await consumer.doorbells(), ['G']);
+  t.deepEqual(await server.snapshot(3), { '_orchagent:orchagent': { LOGLEVEL: 'DEBUG' } });
+});

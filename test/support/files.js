@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { openFile } from '../../dist/lib/sources/files/bytes/file.js';
 import { readWhole } from '../../dist/lib/sources/files/json/read-input.js';
-import { folderFor } from './cli.js';
+import { fileWith, folderFor, run } from './cli.js';
 
 /** A file in memory that comes in chunks of one size. */
 export function fileOf(content, name, chunkSize = 1e6) {
@@ -43,3 +43,17 @@ export function bundleWith(t, files) {
   execFileSync('tar', ['czf', `${folder}.tar.gz`, '-C', parent, name]);
   return { folder, tarball: `${folder}.tar.gz` };
 }
+
+/** Runs a command on a file whose name says nothing. */
+export const from = (t, content, ...args) =>
+  run(t, undefined, ['--from', fileWith(t, content, 'saved'), ...args]);
+
+/** Each tuple's op, key and fields, and whether it is partial or failed. */
+export const brief = ({ tuples }) =>
+  tuples.map(({ op, key, fields, partial, error }) => [op, key, fields, partial ?? error].filter(Boolean));
+
+export const SWITCH = 'oid:0x21000000000000';
+
+/** The key of a route in ASIC_STATE. */
+export const asicRoute = (dest, vr = 'oid:0x3000000000022') =>
+  `SAI_OBJECT_TYPE_ROUTE_ENTRY:${JSON.stringify({ dest, switch_id: SWITCH, vr })}`;

@@ -5,7 +5,7 @@ import { open, SubscriberStateTable } from 'swssctl';
 import { readSeries } from '../../../dist/lib/sources/files/recording/timeline.js';
 import { SEEDED } from '../../support/arbitraries.js';
 import { failsWith, fileWith, run, shell, start } from '../../support/cli.js';
-import { bundleWith, fileOf, recording } from '../../support/files.js';
+import { brief, bundleWith, fileOf, from, recording } from '../../support/files.js';
 import { serverFor } from '../../support/server.js';
 
 const ROUTE = 'SAI_OBJECT_TYPE_ROUTE_ENTRY';
@@ -19,9 +19,6 @@ const SWSS = recording(
   '7 ROUTE_TABLE:2001:db8::/64|DEL',
 );
 
-const from = (t, content, ...args) => run(t, undefined, ['--from', fileWith(t, content, 'saved'), ...args]);
-const brief = ({ tuples }) =>
-  tuples.map(({ op, key, fields, partial, error }) => [op, key, fields, partial ?? error].filter(Boolean));
 const secondsOf = ({ tuples }) => tuples.map(({ time, op, table }) => (table ? Number(time.slice(17)) : op));
 
 test('watch gives a tuple for each operation of a swss.rec, in every database', async (t) => {
