@@ -8,8 +8,8 @@ import type { ShellCommand } from './shell-command.js';
 /** How long an exit waits for a resync or a reconnection that is under way. */
 const EXIT_PATIENCE_MS = 1000;
 const DURING_PATIENCE_MS = 30_000;
-/** The changes of `--during` have settled when there has been none for this long. */
-const SETTLE_MS = 1000;
+/** The changes of `--during` have settled after this long without one. orchagent's timers make pauses of up to 1.8 s. */
+const SETTLE_MS = 2000;
 /** Counters never settle, so the wait ends after this many periods. */
 const MAX_PERIODS = 10;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;

@@ -113,6 +113,10 @@ export class Inputs {
     const replay = this.rewind(contents, timeline !== undefined);
     if (timeline) await replay.run(timeline);
     replay.end();
+    if (replay.lacksListing && !this.window.hasStart)
+      this.options.notice(
+        `${this.name} lacks the first listing of its watch, so it has only the rows that changed`,
+      );
     // A diff reads nothing twice, and needs the memory.
     if (this.options.overrules)
       for (const input of contents.documents) for (const { rows } of input.sections) rows.length = 0;

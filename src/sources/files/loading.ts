@@ -139,13 +139,17 @@ class Placer {
 }
 
 /** Deleting what an input lacks needs an input that shows that it is whole. */
-function checkWhole({ name, endsWhole, hasChanges, hasListing }: Input, { prune, exact }: LoadOptions): void {
+function checkWhole(
+  { name, format, endsWhole, hasChanges, hasListing }: Input,
+  { prune, exact }: LoadOptions,
+): void {
   const flag = option(exact ? 'exact' : 'prune');
   if ((prune || exact) && !endsWhole)
     throw new InputError(
-      `${name} is a pipe, which may have been cut between two lines, so it cannot go with ${flag}; save it to a file first, or pipe one JSON document, as from dump -o config or jq -s`,
+      `${name} is not a regular file, and may have been cut between two lines, so it cannot go with ${flag}; save it to a file first, or pipe one JSON document, as from dump -o config or jq -s`,
     );
-  if (exact && hasChanges && !hasListing)
+  // A replay knows which of its tables are whole, and tuples do not say.
+  if ((exact || (prune && format === 'tuples')) && hasChanges && !hasListing)
     throw new InputError(
       `${name} holds changes, and not all the rows of a database, so it cannot go with ${flag}`,
     );

@@ -114,7 +114,9 @@ export function fallbackOf(input: Input, chosen: Origin, mayGuess: boolean): Ori
   return { db: chosen.db ?? own ?? guessed, namespace: chosen.namespace ?? named.namespace };
 }
 
-export function originOf({ db, namespace, host }: Origin, { fallback }: Input): Origin {
+/** A tuple that names its database and no namespace is the host's own. */
+export function originOf({ db, namespace, host }: Origin, { fallback, format }: Input): Origin {
+  if (db !== undefined && format === 'tuples') return { db, namespace, host };
   return { db: db ?? fallback.db, namespace: namespace ?? fallback.namespace, host };
 }
 

@@ -1,5 +1,12 @@
 // Every recorded operation and saved tuple that is read passes here, whatever is selected afterwards.
-import { asStringChange, type Change, changeOf, type Marker, type Timed } from '../../model/change.js';
+import {
+  asStringChange,
+  type Cause,
+  type Change,
+  changeOf,
+  type Marker,
+  type Timed,
+} from '../../model/change.js';
 import { refLabel } from '../../model/database-ref.js';
 import { applyEdit, deletion, type Edit } from '../../model/edit.js';
 import { splitKey } from '../../model/key.js';
@@ -65,6 +72,8 @@ export class Replay {
   #latest: { origin: Origin; store: FileStore } | undefined;
   readonly #names = new Map<string, OidNames>();
   #tupleSpan: Span | undefined;
+  /** Those of the tuples of live watches. */
+  readonly #causes = new Set<Cause | undefined>();
   /** The Redis keys of the learnt addresses, and with `since`, of the rows that were written in the window. */
   readonly #learnt = new Map<FileStore, Set<string>>();
   readonly #written = new Map<FileStore, Set<string>>();
@@ -280,7 +289,8 @@ export class Replay {
     const { time, recordedTime, partial, error, request, crossing } = saved;
     const place = this.#options.window.place(saved);
     store.isUsed = true;
-    store.isRecorded ||= recordedTime !== undefined;
+    if (recordedTime) store.isRecorded = true;
+    else this.#causes.add(saved.cause);
     if (time !== undefined) (store.span ??= this.#tupleSpan ??= { first: saved, last: saved }).last = saved;
     if (place === 'after') return;
     const edit = rowOfChange(saved, store.ref.separator);
@@ -309,8 +319,20 @@ export class Replay {
     this.#make(store, error ? undefined : edit, saved.type ? asStringChange(change) : change, true);
   }
 
+  /** Whether it is a log of changes without the rows that its watch began with, as after a rotation. */
+  get lacksListing(): boolean {
+    const causes = this.#causes;
+    return (
+      causes.has('event') &&
+      !causes.has('initial') &&
+      !causes.has(undefined) &&
+      !this.stores.some(({ base }) => base)
+    );
+  }
+
   /** With `since`, leaves only the rows that were written in the window. */
   end(): void {
+    if (this.lacksListing) for (const store of this.stores) store.isWindowed = true;
     if (!this.#options.window.hasStart || !this.hasTimes) return;
     for (const store of this.stores) {
       store.isWindowed = true;

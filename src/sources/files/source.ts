@@ -13,7 +13,7 @@ import { originNamed } from './bytes/file-names.js';
 import type { Contents } from './contents.js';
 import type { FileStore, Span } from './file-store.js';
 import { Inputs, type Replayed, type SavedSourceOptions } from './inputs.js';
-import { inScope, lacking, mover, refOf } from './origin.js';
+import { checkSeparator, inScope, lacking, mover, refOf } from './origin.js';
 import { shownTime } from './recording/window.js';
 import type { Replay } from './replay.js';
 import { type Playback, SavedFeed } from './saved-feed.js';
@@ -49,7 +49,12 @@ export class SavedSource implements FileSource {
     // In a diff, the window may be meant for the other side.
     if (!window.isOpen && !hasTimes && (options.writes || !options.overrules))
       throw new InputError(`${option('since')} and ${option('until')} need a recording, and ${name} has none`);
-    if (!options.overrules) return stores;
+    if (!options.overrules) {
+      for (const { base, rows, ref } of scope.databases && options.separator === undefined ? stores : [])
+        if (base?.hasWholeKeys)
+          checkSeparator(base.name, rows.keys(), ref, { scope, notice: options.notice, isTrusted: true });
+      return stores;
+    }
     const inputs =
       recordings.length + bundles.length > 0 ? [] : [...documents, ...tuples.map(({ input }) => input)];
     const move = mover(
@@ -154,7 +159,8 @@ export class SavedSource implements FileSource {
   async standIn(ref: DatabaseRef): Promise<Store | undefined> {
     const { bundles, recordings } = await this.#inputs.contents();
     const isAll = bundles.length + recordings.length === 0 && !this.#inputs.window.hasStart;
-    return isAll && !this.#held?.some(({ isRecorded, partial }) => isRecorded || partial.size > 0)
+    return isAll &&
+      !this.#held?.some(({ isRecorded, isWindowed, partial }) => isRecorded || isWindowed || partial.size > 0)
       ? new HeldStore(ref)
       : undefined;
   }

@@ -81,7 +81,8 @@ export async function holdTuples(
     for (const tuple of tuples) {
       if ('marker' in tuple || isNotification(tuple.db, tuple.table)) continue;
       if (++count > MAX_OBJECTS) throw inFile(input.name, overLimit(tuple.line, MAX_OBJECTS, 'objects'));
-      input.hasChanges ||= tuple.prev !== undefined || tuple.cause === 'event';
+      // Partial tuples are refused as such.
+      input.hasChanges ||= !tuple.partial && (tuple.prev !== undefined || tuple.cause === 'event');
       input.hasListing ||= tuple.cause === 'initial';
       const { rows, separator } = input.section(tuple);
       if (tuple.error) failed++;
