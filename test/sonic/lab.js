@@ -98,29 +98,29 @@ export class Lab {
     for (let before; before !== (before = writes()); ) await sleep(QUIET_MS);
   }
 
-  /** The rows of ASIC_DB whose keys hold a text. */
+  /** The hashes whose Redis keys match a glob. */
+  async rows(name, glob = '*') {
+    const keys = (await this.db(name).keys(glob)).sort();
+    const rows = await Promise.all(
+      keys.map((key) =>
+        this.db(name)
+          .hgetall(key)
+          .catch(() => {}),
+      ),
+    );
+    return Object.fromEntries(keys.flatMap((key, i) => (rows[i] ? [[key, rows[i]]] : [])));
+  }
+
+  /** The ASIC's objects whose keys hold a text. */
   async objects(text) {
-    const keys = await this.db('ASIC_DB').keys(`ASIC_STATE:*${text}*`);
-    return Promise.all(keys.map((key) => this.db('ASIC_DB').hgetall(key)));
+    return Object.values(await this.rows('ASIC_DB', `ASIC_STATE:*${text}*`));
   }
 
   /** A techsupport bundle of this moment, made without swssctl. */
   async bundle() {
     await this.quiet();
     const files = this.#recordings();
-    for (const name of Object.keys(DATABASES)) {
-      const keys = (await this.db(name).keys('*')).sort();
-      const rows = await Promise.all(
-        keys.map((key) =>
-          this.db(name)
-            .hgetall(key)
-            .catch(() => {}),
-        ),
-      );
-      files[`dump/${name}.json`] = redisDump(
-        Object.fromEntries(keys.flatMap((key, i) => (rows[i] ? [[key, rows[i]]] : []))),
-      );
-    }
+    for (const name of Object.keys(DATABASES)) files[`dump/${name}.json`] = redisDump(await this.rows(name));
     return bundleWith(this.t, files);
   }
 }
