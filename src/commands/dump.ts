@@ -159,7 +159,7 @@ async function dump(call: Call): Promise<number> {
   await printer.print(rows(), call.signal);
 
   const status = judgeListing(call, listing, hint);
-  const { complaint } = census;
+  const complaint = census.complaint();
   if (complaint) notices.note(complaint);
   if (status !== Exit.done || missing.size === 0) return status;
   notices.note(`no selected row has the field ${[...missing].map(quoted).join(' or ')}`);

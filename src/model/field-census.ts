@@ -29,13 +29,13 @@ export class FieldCensus {
     return !this.#unseen.has(word);
   }
 
-  /** Undefined if every field was seen, or no row was. */
-  get complaint(): string | undefined {
+  /** Undefined if every field was seen, or no row was. `isWaiting`: it may still come. */
+  complaint({ isWaiting = false } = {}): string | undefined {
     if (this.#rows === 0 || this.#unseen.size === 0) return undefined;
     const words = [...this.#unseen.keys()];
     const names = Array.from(this.#seenNames, (name) => shortAttribute(name) ?? withoutListMark(name));
     const meant = words.flatMap((word) => nearField(word, [...names, ...this.#seenNames]) ?? []).map(quoted);
     const advice = meant.length > 0 ? `; did you mean ${meant.join(' and ')}?` : '';
-    return `no selected row has the field ${words.map(quoted).join(' or ')}${advice}`;
+    return `no selected row has the field ${words.map(quoted).join(' or ')}${isWaiting ? ' yet' : ''}${advice}`;
   }
 }

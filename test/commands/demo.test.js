@@ -1,6 +1,7 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import test from 'ava';
-import { failsWith, folderFor, onTerminal, run, shell, start } from '../support/cli.js';
+import { failsWith, folderFor, onTerminal, run, shell, shellEnvironment, start } from '../support/cli.js';
 import { serverFor, until } from '../support/server.js';
 
 const runsPrivately = test.macro(async (t, args, expected) => {
@@ -62,4 +63,15 @@ test('without redis-server it says how to get one', async (t) => {
     3,
     /apt-get install redis-server/,
   );
+});
+
+test("the demo's shell reaches no other server, whatever the start-up files say", async (t) => {
+  const [real, HOME] = [await serverFor(t), folderFor(t)];
+  const redirect = `export SWSSCTL_URL=unix://${real.socket} PATH=${shellEnvironment(t).PATH}`;
+  writeFileSync(join(HOME, '.bashrc'), `${redirect}\nPS1='mine> '\n`);
+  const terminal = onTerminal(t, real, 'exec swssctl demo --shell', { env: { HOME, SHELL: '/bin/bash' } });
+  await terminal.sees('(demo) $ ');
+  terminal.type(`. ~/.bashrc; swssctl set VLAN Vlan77; swssctl -s ${real.socket} set VLAN Vlan78; exit\n`);
+  t.regex((await terminal.done).screen, /SET +VLAN +Vlan77[^]*reaches no other server/);
+  t.is(await real.db().dbsize(), 0);
 });

@@ -148,12 +148,9 @@ test('a string tuple is compared with the live string', async (t) => {
 
 test('a diff that fails ends in a fragment, which load refuses', async (t) => {
   const server = await serverFor(t);
-  const { status, stderr } = await shell(
-    t,
-    server,
-    'swssctl diff /nonexistent.json 2>/dev/null | swssctl load -',
-  ).done;
+  const { status, stderr } = await shell(t, server, 'swssctl diff /nonexistent.json | swssctl load -').done;
   t.is(status, 2);
+  t.regex(stderr, /cannot read \/nonexistent.json/);
   t.regex(stderr, /did not finish/);
 });
 

@@ -1,7 +1,7 @@
 import test from 'ava';
-import { failsWith, fileWith, run, watching } from '../support/cli.js';
-import { fill, seed, serverFor } from '../support/server.js';
-import { multiAsicSwitch } from '../support/switch.js';
+import { failsWith, fileWith, run, start, watching } from '../support/cli.js';
+import { fill, seed, serverFor, until } from '../support/server.js';
+import { at, databaseConfig, multiAsicSwitch } from '../support/switch.js';
 
 const [PORT0, PORT4, UNMAPPED, CPU] = ['2', '3', '4', '1'].map((n) => `oid:0x100000000000${n}`);
 const [QUEUE, RIF, HOP, BRIDGE_PORT, VLAN, SVI] = [
@@ -251,4 +251,115 @@ test('without -d, a name that another database knows is no absence', async (t) =
     'wait PORT|x COUNTERS|Ethernet4 --for gone',
   ])
     failsWith(t, await run(t, server, line.split(' ')), 2, /give -d COUNTERS_DB/);
+});
+
+test('a watch gives no names while their server is lost', async (t) => {
+  const [main, counters] = [await serverFor(t), await serverFor(t)];
+  await seed(counters, COUNTERS, 2);
+  await seed(main, { [object('PORT', PORT0)]: { n: '0' } }, 1);
+  const config = fileWith(t, databaseConfig(at(main), { COUNTERS_DB: at(counters) }));
+  const watch = await watching(t, undefined, ['--db-config', config, '-d', 'asic', '--names'], {
+    env: { SWSSCTL_URL: undefined },
+  });
+  t.deepEqual(watch.tuples[0].names, { [PORT0]: 'Ethernet0' });
+  await counters.crash();
+  await main.db(1).hset(object('PORT', PORT0), 'n', '1');
+  await watch.sees('"n":"1"');
+  t.is(watch.tuples.at(-1).names, undefined);
+});
+
+test("the switch's own objects are named anew after a restart", async (t) => {
+  const server = await serverFor(t);
+  const startWith = (cpu) =>
+    server
+      .db(1)
+      .multi()
+      .flushdb()
+      .hset('HIDDEN', 'SAI_SWITCH_ATTR_CPU_PORT', 'oid:0x100000001')
+      .hset('RIDTOVID', 'oid:0x100000001', cpu)
+      .hset(object('PORT', cpu), 'n', cpu)
+      .exec();
+  await startWith(CPU);
+  const watch = await watching(t, server, ['-d', 'asic', 'ASIC_STATE', '--names']);
+  await startWith(PORT0);
+  await watch.synced(2);
+  t.deepEqual(
+    watch.tuples.filter(({ op }) => op === 'SET').map(({ names }) => names),
+    [{ [CPU]: 'CPU' }, { [PORT0]: 'CPU' }],
+  );
+});
+
+test('pubsub subscribe names the OIDs of a notification', async (t) => {
+  const server = await switchWithOids(t);
+  const subscriber = start(t, server, 'pubsub subscribe NOTIFICATIONS --count 1 -o pretty'.split(' '));
+  const message = JSON.stringify(['port_state_change', JSON.stringify([{ port_id: PORT4 }])]);
+  await until(() => server.db().publish('NOTIFICATIONS', message));
+  t.true((await subscriber.done).stdout.includes(`${PORT4} (Ethernet4)`));
+});
+
+test('groups, sub-ports, routers and ACL tables are named where the data proves it', async (t) => {
+  const server = await switchWithOids(t);
+  const [group, half, other, subPort, router, table, counter] = [
+    '5000000000001',
+    '5000000000002',
+    '4000000000031',
+    '6000000000061',
+    '3000000000023',
+    '7000000000001',
+    '9000000000001',
+  ].map((hex) => `oid:0x${hex}`);
+  const member = (n, of, hop) => ({
+    [object('NEXT_HOP_GROUP_MEMBER', `oid:0x2d00000000000${n}`)]: {
+      SAI_NEXT_HOP_GROUP_MEMBER_ATTR_NEXT_HOP_GROUP_ID: of,
+      SAI_NEXT_HOP_GROUP_MEMBER_ATTR_NEXT_HOP_ID: hop,
+    },
+  });
+  await seed(server, { ACL_COUNTER_RULE_MAP: { 'DATAACL:RULE_1': counter } }, 2);
+  await seed(server, { 'INTF_TABLE:Ethernet0.10': { vrf_name: 'Vrf_red' } }, 0);
+  await seed(
+    server,
+    {
+      [object('NEXT_HOP', other)]: { SAI_NEXT_HOP_ATTR_IP: '198.51.100.10' },
+      ...member(1, group, other),
+      ...member(2, group, HOP),
+      ...member(3, half, HOP),
+      ...member(4, half, 'oid:0x4000000000099'),
+      [object('ROUTER_INTERFACE', subPort)]: {
+        SAI_ROUTER_INTERFACE_ATTR_PORT_ID: PORT0,
+        SAI_ROUTER_INTERFACE_ATTR_OUTER_VLAN_ID: '10',
+        SAI_ROUTER_INTERFACE_ATTR_VIRTUAL_ROUTER_ID: router,
+      },
+      [object('ACL_COUNTER', counter)]: { SAI_ACL_COUNTER_ATTR_TABLE_ID: table },
+      'T:k': { all: [group, half, subPort, router, table].join() },
+    },
+    1,
+  );
+  t.deepEqual((await run(t, server, '-d asic dump T --names'.split(' '))).tuples[0].names, {
+    [group]: '198.51.100.1,198.51.100.10',
+    [subPort]: 'Ethernet0.10',
+    [router]: 'Vrf_red',
+    [table]: 'DATAACL',
+  });
+});
+
+test("an ENI is named by its DPU's counters", async (t) => {
+  const [server, eni] = [await serverFor(t), 'oid:0x7008000000022'];
+  await seed(server, { COUNTERS_ENI_NAME_MAP: { eni0: eni }, [`COUNTERS:${eni}`]: { n: '1' } }, 18);
+  t.deepEqual((await run(t, server, '-d dpu_counters dump COUNTERS eni0 --names'.split(' '))).tuples[0].names, {
+    [eni]: 'eni0',
+  });
+});
+
+test('a bare OID selects its object, and a name without a row is explained', async (t) => {
+  const server = await switchWithOids(t);
+  for (const args of [['ASIC_STATE', RIF], [RIF], [RIF.slice(4)]])
+    t.deepEqual((await run(t, server, ['-d', 'asic', 'dump', ...args])).ops, [
+      `SET ASIC_STATE|SAI_OBJECT_TYPE_ROUTER_INTERFACE:${RIF}`,
+    ]);
+  failsWith(
+    t,
+    await run(t, server, '-d counters dump RATES Ethernet4'.split(' ')),
+    1,
+    /'Ethernet4' is oid:0x1000000000003, which has no row in RATES/,
+  );
 });

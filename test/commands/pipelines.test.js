@@ -50,11 +50,13 @@ for (const format of ['jsonl', 'config', 'redis-dump']) {
       ['diff', '-'],
     ])
       failsWith(t, await run(t, server, args, { input: dump.stdout }), 2, /did not finish/);
+    t.regex(dump.stderr, /connection.* was lost/);
     t.is(await server.db().dbsize(), 20_000);
   });
 
   test(`a ${format} dump that fails before its first row is no empty dump`, async (t) => {
-    const { stdout, lines } = await run(t, undefined, ['dump', '-o', format]);
+    const { stdout, stderr, lines } = await run(t, undefined, ['dump', '-o', format]);
+    t.regex(stderr, /no such socket/);
     t.deepEqual(lines, []);
     failsWith(t, await run(t, await serverFor(t), ['load', '-'], { input: stdout }), 2, /did not finish/);
   });
@@ -187,4 +189,13 @@ test('a dump or a diff with a bad option does not pass for an empty one', async 
   }
   for (const line of ['dump --value mtu --bogus', '-o keys dump --bogus', 'set --bogus'])
     t.is((await run(t, server, line.split(' '))).stdout, '', line);
+});
+
+test('a failed dump leaves nothing that a script could take for data', async (t) => {
+  const server = await serverFor(t, { 'PORT|Ethernet0': { mtu: '9100' } });
+  await seed(server, { 'PORT_TABLE:Ethernet0': { mtu: '9100' } }, 0);
+  for (const format of ['--value mtu', '-o keys', '-o tsv', '-o pretty'])
+    t.like(await run(t, server, `dump PORT --where a==b ${format}`.split(' ')), { status: 2, stdout: '' });
+  const { status, stdout } = await run(t, server, ['dump', 'PORT_TABLE', 'Ethernet0']);
+  t.deepEqual([status, stdout], [2, '{"incomplete":"...']);
 });

@@ -148,10 +148,10 @@ test('a consumer gets lists joined and without @, and set repairs a row that has
   const tuple = { table: 'ROUTE_TABLE', key: 'new', op: 'SET', fields: { nexthop: ['a', 'b'] } };
   await appl(`load ${fileWith(t, tuple)}`);
   t.deepEqual(await consumer.pop(), [['new', { nexthop: 'a,b' }]]);
-  for (const [line, repaired] of [
-    ['nexthop=c,d', { nexthop: 'c,d', ifname: 'e' }],
-    ['ifname=f', { nexthop: 'a,b', ifname: 'f' }],
-  ]) {
+  for (const [line, repaired] of Object.entries({
+    'nexthop=c,d': { nexthop: 'c,d', ifname: 'e' },
+    'ifname=f': { nexthop: 'a,b', ifname: 'f' },
+  })) {
     await server
       .db(0)
       .multi()

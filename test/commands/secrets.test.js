@@ -271,3 +271,9 @@ test('a redacted patch keeps a secret that changed, and says not to apply it', a
   t.deepEqual(JSON.parse(stdout), [{ op: 'replace', path: '/T/k/passkey', value: '**** (changed)' }]);
   t.regex(stderr, /do not apply/);
 });
+
+test('a name that is plain in one table is still masked in the next', async (t) => {
+  const server = await serverFor(t, { 'A|k': { value: 'plain' }, 'NTP_KEY|1': { value: 'hunter2' } });
+  const { stdout } = await run(t, server, ['dump', '-o', 'pretty']);
+  t.regex(stdout, /value=plain\n.*value=\*{4}\n$/);
+});

@@ -1,5 +1,6 @@
 import test from 'ava';
 import { failsWith, onTerminal, run, shell } from '../support/cli.js';
+import { redisDump } from '../support/files.js';
 import { fill, seed, serverFor } from '../support/server.js';
 import { consumerOf, eventsOf } from '../support/switch.js';
 
@@ -250,4 +251,29 @@ test('the rights that the manual lists are enough to write', async (t) => {
     'T|huge': { ...huge, f0: '2' },
     'T|new': { f: '1' },
   });
+});
+
+test('del --all takes a list of tables, as dump does', async (t) => {
+  const server = await serverFor(t, { 'A|1': { f: '1' }, 'B|1': { f: '1' }, 'C|1': { f: '1' } });
+  t.is((await run(t, server, 'del A,B --all --yes'.split(' '))).status, 0);
+  t.deepEqual(await server.snapshot(), { 'C|1': { f: '1' } });
+});
+
+test('a slip with a list is refused with the form that works, unless it is forced', async (t) => {
+  const rows = { 'ACL|a': { 'ports@': 'x,y' } };
+  const server = await serverFor(t, rows);
+  for (const line of ['a ports+=z', 'a ports-=x', 'new ports=x,y'])
+    failsWith(t, await run(t, server, `set ACL ${line}`.split(' ')), 2, /ports@=A,B; --force/);
+  t.deepEqual(await server.snapshot(), rows);
+  t.is((await run(t, server, 'set ACL new ports=x,y --force'.split(' '))).status, 0);
+});
+
+test('a row that a failure leaves half written is said to be unknown', async (t) => {
+  const server = await serverFor(t, { 'T|k': { f: 'old' } });
+  await server.db().expire('T|k', 1000);
+  await server.addUser('-persist');
+  const options = { env: { REDISCLI_AUTH: 'any' }, input: redisDump({ 'T|k': { f: 'new' } }) };
+  const load = await run(t, server, '--user u load - --replace'.split(' '), options);
+  t.deepEqual([await server.snapshot(), (await server.db().ttl('T|k')) > 0], [{ 'T|k': { f: 'new' } }, true]);
+  failsWith(t, load, 3, /outcome of the write is unknown/);
 });

@@ -126,31 +126,39 @@ test('conditions that cannot be met are refused', async (t) => {
 
 test('a fresh row is not judged against a stale one', async (t) => {
   const server = await serverFor(t, { 'PORT|A': { st: 'up' }, 'PORT|B': { st: 'down' } });
-  const link = await linkTo(t, server, { roundTripMs: 50 });
-  const wait = start(t, link, 'wait PORT A B --for st=up'.split(' '));
+  const link = await linkTo(t, server);
+  const wait = start(t, link, 'wait PORT A B --for st=up --fail-on st=broken'.split(' '));
   await until(async () => (await server.calls()).ping > 1);
+  const [sent, { eval: reads }] = [link.bytesUp, await server.calls()];
+  link.holdCommands();
   await server.db().hset('PORT|B', 'touched', '1');
-  await sleep(20);
+  // Only a read is this long. It will find B up, while A was last seen up.
+  await until(() => link.bytesUp > sent + 500);
   await server.db().multi().hset('PORT|A', 'st', 'down').hset('PORT|B', 'st', 'up').exec();
-  await sleep(500);
-  t.is(wait.status, undefined);
-  await server.db().hset('PORT|A', 'st', 'up');
+  link.thaw();
+  await until(async () => wait.status !== undefined || (await server.calls()).eval > reads + 1);
+  await server.db().hset('PORT|A', 'st', 'broken');
+  t.is((await wait.done).status, 1);
+});
+
+test('a string is waited for', async (t) => {
+  const server = await serverFor(t);
+  const wait = await waiting(t, server, 'T|a --for value=2');
+  for (const value of ['1', '2']) await server.db().set('T|a', value);
   t.is((await wait.done).status, 0);
 });
 
-test('a string is waited for, and is not gone when it changes type', async (t) => {
-  const server = await serverFor(t, { 'T|a': { f: '1' }, spare: { f: '2' } });
-  const [gone, set] = [
-    await waiting(t, server, 'T a --for gone'),
-    start(t, server, ['wait', 'T|a', '--for', 'value=2']),
-  ];
-  for (const value of ['1', '2']) await server.db().set('T|a', value);
-  t.is((await set.done).status, 0);
-  await server.db().rename('spare', 'T|a');
-  await sleep(200);
-  t.is(gone.status, undefined);
-  await server.db().del('T|a');
-  t.is((await gone.done).status, 0);
+test('a key is not gone when it changes type', async (t) => {
+  for (const [before, after] of [
+    ['hash', 'string'],
+    ['string', 'hash'],
+  ]) {
+    const server = await serverFor(t, { hash: { value: 'hash' } });
+    await server.db().multi().set('string', 'string').rename(before, 'T|a').exec();
+    const wait = await waiting(t, server, `T a --for gone --fail-on value=${after}`);
+    await server.db().rename(after, 'T|a');
+    t.is((await wait.done).status, 1);
+  }
 });
 
 test('a named key of another type is an error', async (t) => {

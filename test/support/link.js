@@ -8,6 +8,7 @@ import { makeFolder } from './server.js';
 /** Carries the bytes of every connection in one direction, which share its rate. */
 class Lane {
   freeAt = 0;
+  isHeld = false;
 
   /** The longest chain of crossings, each sent after the last had arrived, that ends on this lane. */
   crossings = 0;
@@ -23,7 +24,8 @@ class Lane {
     let [held, timer] = [0, undefined];
     const deliver = () => {
       clearTimeout(timer);
-      while (!link.frozen && !to.writableNeedDrain && queue[0]?.dueAt <= performance.now()) {
+      const isHeld = link.frozen || this.isHeld;
+      while (!isHeld && !to.writableNeedDrain && queue[0]?.dueAt <= performance.now()) {
         const { chunk, crossings } = queue.shift();
         if (!chunk) return void to.end(() => to.destroy());
         this.crossings = Math.max(this.crossings, crossings);
@@ -32,10 +34,7 @@ class Lane {
       }
       if (held < link.window) from.resume();
       if (queue.length > 0 && !to.destroyed)
-        timer = setTimeout(
-          deliver,
-          link.frozen || to.writableNeedDrain ? 10 : queue[0].dueAt - performance.now(),
-        );
+        timer = setTimeout(deliver, isHeld || to.writableNeedDrain ? 10 : queue[0].dueAt - performance.now());
     };
     const send = (chunk) => {
       this.freeAt =
@@ -109,8 +108,13 @@ export class Link {
     this.frozen = true;
   }
 
+  /** Commands wait, while replies and events still arrive. */
+  holdCommands() {
+    this.#lanes[0].isHeld = true;
+  }
+
   thaw() {
-    this.frozen = false;
+    this.frozen = this.#lanes[0].isHeld = false;
   }
 
   /** Drops every connection, and accepts new ones. */

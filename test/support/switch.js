@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { folderFor } from './cli.js';
 import { serverFor } from './server.js';
+import { Sshd } from './sshd.js';
 
 const DATABASES = {
   APPL_DB: [0, ':'],
@@ -44,6 +45,24 @@ export async function multiAsicSwitch(t) {
     ],
   });
   return { servers, global, save, args: ['--db-config', global], options: { env: { SWSSCTL_URL: undefined } } };
+}
+
+/** leaf1 and leaf2 behind one sshd, each with a server of its own. A login lands in its switch's folder. */
+export async function twoSwitches(t) {
+  const sshd = await Sshd.start({
+    settings: { AcceptEnv: 'SWITCH', ForceCommand: 'cd "$SWITCH" && eval "$SSH_ORIGINAL_COMMAND"' },
+  });
+  t.teardown(() => sshd.stop());
+  const servers = [await serverFor(t), await serverFor(t)];
+  for (const [i, server] of servers.entries()) {
+    writeFileSync(join(server.folder, 'config.json'), JSON.stringify(databaseConfig(at(server))));
+    sshd.configureClient([`Host leaf${i + 1}`, `SetEnv SWITCH=${server.folder}`]);
+  }
+  return {
+    servers,
+    args: '--ssh leaf1 --ssh leaf2 --db-config config.json'.split(' '),
+    options: { env: sshd.env },
+  };
 }
 
 /** Subscribes as orchagent does. `pop` takes what is staged and builds the real rows. */

@@ -3,6 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import test from 'ava';
 import fc from 'fast-check';
 import { connect, open } from 'swssctl';
+import { changeOf } from '../../dist/lib/model/change.js';
+import { NamedRows } from '../../dist/lib/swss/tables/named-rows.js';
+import { Goal } from '../../dist/lib/swss/wait/goal.js';
+import { Judge } from '../../dist/lib/swss/wait/judge.js';
 import { waitFor } from '../../dist/lib/swss/wait/wait-for.js';
 import { fileWith } from '../support/cli.js';
 import { linkTo } from '../support/link.js';
@@ -158,4 +162,15 @@ test('saved rows are refused', async (t) => {
     name: 'InputError',
     message: /needs a server/,
   });
+});
+
+test('a huge row, which is read in pieces, proves nothing by itself', (t) => {
+  const verdictOn = (padding) => {
+    const judge = new Judge(new Goal({ for: ['a=1', 'b=1'], any: true }), new NamedRows({}), true);
+    const row = ['a', '1', ...Array.from({ length: padding }, (_, n) => [`f${n}`, '']).flat(), 'b', '1'];
+    judge.apply(changeOf({ db: 'CONFIG_DB', id: 4, separator: '|' }, 'T|k', row));
+    return [judge.apparentVerdict, judge.sureVerdict];
+  };
+  t.deepEqual(verdictOn(10), ['met', 'met']);
+  t.deepEqual(verdictOn(3000), ['met', undefined]);
 });

@@ -73,7 +73,7 @@ export class Ending {
   }
 
   #finish(patienceMs: number): void {
-    this.#finished ??= this.#table.feed.finish(patienceMs, { cutsListing: true });
+    this.#finished ??= this.#table.finish(patienceMs, { cutsListing: true });
   }
 
   #timeOut(): void {

@@ -143,7 +143,7 @@ async function watch(call: Call): Promise<number> {
   const census = censusOf(flags);
   let hinted: Promise<void> | undefined;
   const explain = (): Promise<void> => {
-    const { complaint } = census;
+    const complaint = census.complaint({ isWaiting: !flags.from });
     if (complaint) notices.note(complaint);
     return (hinted = inBackground(hintIfEmpty(call, table)));
   };

@@ -148,7 +148,7 @@ async function compareNow(sides: readonly [Databases, Databases], options: DiffO
     notice(
       `${counted(uncompared, 'row')} could not be compared in full: one side has a mask there, or does not know the row or some of its fields`,
     );
-  const { complaint } = census;
+  const complaint = census.complaint();
   if (complaint) notice(complaint);
   const changes = found.flatMap((difference) => difference.changes);
   return {

@@ -108,6 +108,17 @@ export class FollowingNamer extends Namer {
     });
   }
 
+  /** Whether names select rows. */
+  get selects(): boolean {
+    return this.#judged.size > 0;
+  }
+
+  /** Resolves once every earlier change of a name has had its effect on the selection. */
+  async catchUp(): Promise<void> {
+    await Promise.all(Array.from(this.#feeds.values(), (feed) => feed.catchUp()));
+    await this.#revising;
+  }
+
   /** A switch may have restarted. */
   onGap(host: string | undefined): void {
     for (const store of this.#stores) if (store.ref.host === host) this.namesOf(store).withdrawRoles();

@@ -10,9 +10,9 @@ import { hasOids } from '../../model/oid.js';
 import type { Selection, Selector } from '../../model/selector.js';
 import { type TimedTuple, toTuple, type Tuple } from '../../model/tuple/tuple.js';
 import { planStages } from '../../stages/needs.js';
-import { onAbort } from '../../support/async.js';
+import { onAbort, within } from '../../support/async.js';
 import { groupBy } from '../../support/collections.js';
-import { InputError, type SwssError } from '../../support/errors.js';
+import { InputError, orNothing, type SwssError } from '../../support/errors.js';
 import { option, spellOptions } from '../../support/option-names.js';
 import { explainMiss } from '../advice/hints.js';
 import type { Databases } from '../databases.js';
@@ -195,9 +195,11 @@ export class SubscriberStateTable implements AsyncIterable<TimedTuple> {
    * Ends the tuples after those of every write until now. Resolves false if a lost server or a long
    * listing kept some back for `patience` milliseconds.
    */
-  async finish(patience = 1000): Promise<boolean> {
+  async finish(patience = 1000, { cutsListing = false } = {}): Promise<boolean> {
     await this.databases.order.turn();
-    return this.feed.finish(patience);
+    const naming = this.#namer?.selects && this.#namer.catchUp().then(() => true);
+    const isNamed = !naming || (await within(patience, orNothing(naming)));
+    return (await this.feed.finish(patience, { cutsListing })) && !!isNamed;
   }
 
   close(): void {

@@ -70,7 +70,10 @@ function adviser(table: SubscriberStateTable, goal: Goal, notice: Notice): (jury
     const [hint] = await Promise.all([early ?? (isMissing || spansTables ? explain() : undefined), checked]);
     early = undefined;
     const lead = all.every(({ rowCount }) => rowCount === 0) ? 'nothing matches yet: ' : '';
-    for (const text of [isMissing && hint && lead + hint, ...all.map(({ census }) => census.complaint)])
+    for (const text of [
+      isMissing && hint && lead + hint,
+      ...all.map(({ census }) => census.complaint({ isWaiting: true })),
+    ])
       if (text && !said.has(text) && said.add(text)) notice(text);
   };
 }

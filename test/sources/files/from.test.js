@@ -6,7 +6,7 @@ import test from 'ava';
 import { Header } from 'tar';
 import { connect, open, Table } from 'swssctl';
 import { failsWith, fileWith, folderFor, run, start } from '../../support/cli.js';
-import { bundleWith, redisDump } from '../../support/files.js';
+import { bundleWith, recording, redisDump } from '../../support/files.js';
 import { serverFor } from '../../support/server.js';
 
 const APPL = redisDump({
@@ -274,4 +274,32 @@ test('one signal ends a load that waits on a FIFO, and a late writer is waited f
   const load = await waiting();
   execFileSync('tee', [fifo], { input: tuple('a') });
   t.deepEqual([(await load.done).status, await server.db().keys('*')], [0, ['T|a']]);
+});
+
+test('an archive reads as its folder does, whatever else it holds', async (t) => {
+  const { folder, tarball } = bundleWith(t, {
+    'log/swss.rec': recording('1 T:real|SET|f:1'),
+    'etc/sonic/swss.rec': recording('2 T:stray|SET|f:1'),
+    'etc/sonic/old/dump/APPL_DB.json': redisDump({ 'T:stray': { f: '1' } }),
+  });
+  for (const path of [folder, tarball])
+    for (const command of ['watch', 'dump'])
+      t.deepEqual((await run(t, undefined, ['--from', path, command])).ops, ['SET T|real']);
+});
+
+test('a FIFO in a bundle is refused, not waited for', async (t) => {
+  const { folder } = bundleWith(t, { 'log/swss.rec': recording('1 T:k|SET|f:1') });
+  execFileSync('mkfifo', [join(folder, 'log/swss.rec.1')]);
+  const watch = await run(t, undefined, ['--from', folder, 'watch']);
+  t.regex(watch.stderr, /swss.rec.1 is not a regular file/);
+  t.deepEqual([watch.status, watch.ops], [2, ['SET T|k']]);
+});
+
+test('a bulk line is replayed piece by piece, in far less memory than its objects take', async (t) => {
+  const line = `1 R|SAI_OBJECT_TYPE_ROUTE_ENTRY${'||k'.repeat(1_500_000)}`;
+  const env = { NODE_OPTIONS: '--max-old-space-size=96' };
+  const summary = await run(t, undefined, ['--from', fileWith(t, recording(line)), 'watch', '--summary'], {
+    env,
+  });
+  t.like(summary.tuples, [{ dels: 1_500_000 }]);
 });

@@ -146,7 +146,7 @@ export class Exchanges {
     const query = this.#query;
     const errors = this.#write && parseFailure(text, this.awaiting);
     this.settle(errors);
-    const [error, facts] = [failureIn(text), rolesIn(text)];
+    const [error, facts] = [failureIn(text), query && rolesIn(query.text, text)];
     if (facts) this.#ready.push({ ...context, facts });
     const request = query && error && parseAsked(query.text);
     if (request && this.#options.failures) this.#ready.push({ ...query.context, request, error });

@@ -1,7 +1,7 @@
 // sairedis.rec, what orchagent asked of the ASIC: `c|TYPE:id|name=value|...`, and `C|TYPE||id|...||id|...` in bulk.
 import { ASIC_TABLE, OBJECT_TYPE_PREFIX } from '../../../model/asic.js';
 import { ROLES } from '../../../model/names/rules.js';
-import { asicDatabaseOf } from '../../../model/oid.js';
+import { asicDatabaseOf, OID_START } from '../../../model/oid.js';
 import { type Row, withoutRepeats } from '../../../model/row.js';
 import type { RowRequest } from './operation.js';
 
@@ -138,8 +138,9 @@ export function failureIn(answer: string): string | undefined {
   return /^[EGAF]\|(?!SAI_STATUS_(?:SUCCESS|BUFFER_OVERFLOW)\b)(SAI_STATUS_\w+)/.exec(answer)?.[1];
 }
 
-/** The switch's own objects, if a successful answer gives any. */
-export function rolesIn(answer: string): Row | undefined {
+/** The switch's own objects, if it was asked and has given any. */
+export function rolesIn(query: string, answer: string): Row | undefined {
+  if (!query.startsWith(`g|${OBJECT_TYPE_PREFIX}SWITCH:${OID_START}`)) return undefined;
   const found = answer.startsWith('G|SAI_STATUS_SUCCESS|')
     ? answer.split('|').map((part) => part.split('='))
     : [];

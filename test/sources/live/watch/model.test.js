@@ -117,10 +117,16 @@ class World {
     this.#server.publish(key, event);
   }
 
-  swap(key) {
+  swap(key, finding = { kind: 'resync', reason: 'a swap' }) {
+    this.#data.finding = finding;
     this.#data.rows = new Map([[key, String(this.#now)]]);
     this.#data.swaps++;
     this.#history.push(new Map(this.#data.rows));
+  }
+
+  /** A change that only a listing can find, and that the server only hints at. */
+  hide(key) {
+    this.swap(key, { kind: 'doubt' });
   }
 
   move(lane) {
@@ -180,8 +186,8 @@ class World {
   }
 
   async finish() {
-    await this.runDry();
-    await this.runDry();
+    // A doubt is answered by a paced listing, which rests after each page.
+    for (let round = 0; round < (this.#data.finding?.kind === 'doubt' ? 30 : 2); round++) await this.runDry();
     this.#expect(this.#isAsNewAs(this.#now), 'it converges');
     this.#expect(this.#owedDel.size === 0, 'a deletion gives a DEL, even if the row comes back');
     this.#session.end(new Error('lost'));
@@ -235,6 +241,13 @@ test(
   keepsTheRules,
   [stepOf(10, 'look'), stepOf(2, 'runDry'), swap, tick],
   RUNS / 2,
+);
+
+test(
+  'a doubt that is raised during a listing earns another',
+  keepsTheRules,
+  [stepOf(4, 'hide', ...KEYS), stepOf(12, 'tick')],
+  0,
 );
 
 test('what is reported for each row, marks and reading', (t) => {

@@ -34,7 +34,7 @@ export class ScheduledServer {
   #swaps;
   #isClosed = false;
 
-  /** `data` has `rows`, a Map from keys to values, and `swaps`, a count of silent changes. */
+  /** `data` has `rows`, a Map from keys to values, `swaps`, a count of silent changes, and the `finding` for one. */
   constructor(data, observer) {
     this.#data = data;
     this.#observer = observer;
@@ -100,7 +100,7 @@ export class ScheduledServer {
     return this.#request('reader', () => {
       if (this.#swaps === this.#data.swaps) return undefined;
       this.#swaps = this.#data.swaps;
-      return { kind: 'resync', reason: 'a swap' };
+      return this.#data.finding;
     });
   }
 
