@@ -1,6 +1,7 @@
 // A script acts on a status, so nothing that is missing may pass for a yes.
 import test from 'ava';
 import { failsWith, fileWith, run, start, watching } from '../support/cli.js';
+import { from, recording } from '../support/files.js';
 import { seed, serverFor, until } from '../support/server.js';
 import { multiAsicSwitch, twoSwitches } from '../support/switch.js';
 
@@ -147,4 +148,14 @@ test('a row that comes to meet --where is shown, though its chosen field stood s
       [{ mtu: '9100' }, true],
     ],
   );
+});
+
+test('a mirror loses a field that went while its row did not meet --where', async (t) => {
+  const history = ['up:1|a:1|b:1', 'up:0|a:1|b:1', 'up:0|a:1', 'up:1|a:1'].map(
+    (fields) => `1 T|k|SET|${fields}`,
+  );
+  const { stdout } = await from(t, recording(...history), 'watch', '--where', 'up=1', '--ignore-field', 'up');
+  const mirror = await serverFor(t);
+  await run(t, mirror, ['load', '--follow', '-'], { input: stdout });
+  t.deepEqual(await mirror.snapshot(), { 'T|k': { a: '1' } });
 });

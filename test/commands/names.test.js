@@ -253,20 +253,28 @@ test('without -d, a name that another database knows is no absence', async (t) =
     failsWith(t, await run(t, server, line.split(' ')), 2, /give -d COUNTERS_DB/);
 });
 
-test('a watch gives no names while their server is lost', async (t) => {
-  const [main, counters] = [await serverFor(t), await serverFor(t)];
-  await seed(counters, COUNTERS, 2);
-  await seed(main, { [object('PORT', PORT0)]: { n: '0' } }, 1);
-  const config = fileWith(t, databaseConfig(at(main), { COUNTERS_DB: at(counters) }));
-  const watch = await watching(t, undefined, ['--db-config', config, '-d', 'asic', '--names'], {
-    env: { SWSSCTL_URL: undefined },
+for (const [what, lose] of Object.entries({
+  'is lost': (server) => server.crash(),
+  'refuses to be read': (server) =>
+    server.db().multi().config('SET', 'requirepass', 'new').client('KILL', 'TYPE', 'pubsub').exec(),
+})) {
+  test(`a watch gives no names while their server ${what}`, async (t) => {
+    const [main, counters] = [await serverFor(t), await serverFor(t)];
+    await seed(counters, COUNTERS, 2);
+    await seed(main, { [object('PORT', PORT0)]: { n: '0' } }, 1);
+    const config = fileWith(t, databaseConfig(at(main), { COUNTERS_DB: at(counters) }));
+    const watch = await watching(t, undefined, ['--db-config', config, '-d', 'asic', '--names'], {
+      env: { SWSSCTL_URL: undefined },
+    });
+    t.deepEqual(watch.tuples[0].names, { [PORT0]: 'Ethernet0' });
+    await lose(counters);
+    for (const n of [1, 2]) {
+      await main.db(1).hset(object('PORT', PORT0), 'n', n);
+      await watch.sees(`"n":"${n}"`);
+      t.is(watch.tuples.at(-1).names, undefined);
+    }
   });
-  t.deepEqual(watch.tuples[0].names, { [PORT0]: 'Ethernet0' });
-  await counters.crash();
-  await main.db(1).hset(object('PORT', PORT0), 'n', '1');
-  await watch.sees('"n":"1"');
-  t.is(watch.tuples.at(-1).names, undefined);
-});
+}
 
 test("the switch's own objects are named anew after a restart", async (t) => {
   const server = await serverFor(t);

@@ -130,13 +130,11 @@ export class FollowingNamer extends Namer {
     const isNews = changes.some(({ cause }) => cause !== 'initial');
     const refresh = (feed: NameFeed): Promise<void> | undefined =>
       feed.isStale(host) ? feed.listed(host) : isNews ? feed.catchUp() : undefined;
-    const naming = async (): Promise<boolean> => {
+    const naming = async (): Promise<void> => {
       await Promise.all(Array.from(this.#feeds.values(), async (feed) => refresh(feed)));
       await this.settle(store, (names) => changes.forEach((change) => names.annotate(change)));
-      return ![...this.#feeds.values()].some((feed) => feed.isStale(host));
     };
-    if (!(await within(NAMES_PATIENCE_MS, orNothing(naming()))))
-      for (const change of changes) change.names = undefined;
+    await within(NAMES_PATIENCE_MS, orNothing(naming()));
   }
 
   close(): void {

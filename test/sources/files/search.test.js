@@ -105,6 +105,17 @@ function textOf(lines, stepsBack) {
     .join('');
 }
 
+/** A next hop that is made in bulk names a route. Chance seldom finds that. */
+const BULK_NAME = [
+  [],
+  [
+    `r|${asicRoute('other')}`,
+    'C|SAI_OBJECT_TYPE_NEXT_HOP||oid:0x4000000000001|SAI_NEXT_HOP_ATTR_IP=192.0.2.3',
+    `c|${asicRoute('10.1.7.0/24')}${to('oid:0x4000000000001')}`,
+  ].map((text) => ({ text, seconds: 0 })),
+  { selection: { match: ['*10.1.7.0/24*'] }, names: true },
+];
+
 const question = fc.record({
   selection: one(
     { match: ['*10.1.7.0/24*'] },
@@ -178,6 +189,7 @@ test('a search gives the tuples, markers and rows of the full replay', async (t)
   await fc.assert(property, {
     seed: Number(process.env.SEARCH_SEED ?? 20),
     numRuns: RUNS,
+    examples: [BULK_NAME],
   });
   t.true(skippedBytes > RUNS * 100 && found > RUNS);
 });
