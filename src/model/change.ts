@@ -17,6 +17,8 @@ export interface Change extends RowName {
   readonly recordedTime?: string;
   /** `row` may lack some of the row's fields. */
   readonly partial?: true;
+  /** @internal `prev` may have lacked some, although `row` does not. */
+  readonly wasPartial?: true;
   /** Not a hash: `table` is the whole Redis key, and the row's one field is `value`. */
   readonly type?: 'string';
   /** The known names of the OIDs in the key and the fields. Filled in place: a copy would cost more than the look-up. */

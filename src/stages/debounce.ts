@@ -60,7 +60,10 @@ class NetChanges {
     if (!first && isPastUnknown) this.#mayBeOld.add(identity);
     // A row that is back after a DEL is new to whoever saw it leave.
     const crossing = change.crossing ?? (first?.crossing && 'entered');
-    this.#held.set(identity, first ? { ...change, prev: first.prev, crossing } : change);
+    this.#held.set(
+      identity,
+      first ? { ...change, prev: first.prev, wasPartial: first.wasPartial, crossing } : change,
+    );
   }
 
   /** Says whether the marker passes at once. A GAP cancels a SYNCED that is still held. */
@@ -72,9 +75,9 @@ class NetChanges {
   }
 
   release({ unchanged, raw = false }: DebounceOptions): StreamItem[] {
-    const changes = [...this.#held].filter(([identity, { row, prev, crossing, partial }]) =>
+    const changes = [...this.#held].filter(([identity, { row, prev, crossing, partial, wasPartial }]) =>
       (row ?? prev)
-        ? unchanged || (crossing && partial) || !looksSame(row, prev, raw)
+        ? unchanged || (partial ? crossing : wasPartial) || !looksSame(row, prev, raw)
         : this.#mayBeOld.has(identity),
     );
     const items = [...changes.map(([, change]) => change), ...this.#markers.values()];

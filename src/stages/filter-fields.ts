@@ -18,13 +18,15 @@ export function filterFields(options: FilterOptions): Stage {
     // What a reader was last shown of rows whose later changes may not all reach it.
     const lastShown = new Map<string, Row>();
     return (whole) => {
-      const { crossing, error } = whole;
+      const { error } = whole;
       const row = whole.row && filter.chosen(whole.row);
       const shown = lastShown.size > 0 && !error ? lastShown.get(identityOf(whole)) : undefined;
+      // A row that was deleted unseen comes back as a new one.
+      const crossing = whole.crossing ?? (shown && !whole.prev ? 'entered' : undefined);
       let prev = whole.prev && filter.chosen(whole.prev);
       // A field that went unseen must be in `prev`, or a mirror would keep it.
       if (shown?.length) prev = fromMap(toMap([...shown, ...(prev ?? [])]));
-      const change: Change = row ? { ...whole, row, prev, partial: true } : { ...whole, prev };
+      const change: Change = row ? { ...whole, row, prev, partial: true, crossing } : { ...whole, prev };
       const isEmpty = options.fields && !row?.length && !prev?.length;
       if (isEmpty && (row || !shown)) return undefined;
       if (row && !error && (crossing === 'left' || row.length === 0)) lastShown.set(identityOf(whole), row);

@@ -7,14 +7,14 @@ import { perChange } from './per-change.js';
 export function where(...conditions: readonly string[]): Stage {
   const tests = conditions.map(parseFieldCondition);
   if (tests.length === 0) return (stream) => stream;
-  return keeping(({ partial }, row) => !!row && tests.every(({ holds }) => holds(row, partial)));
+  return keeping((_, row, isPartial) => !!row && tests.every(({ holds }) => holds(row, isPartial)));
 }
 
 /** A stage that keeps the changes of rows that pass a test before or after, and marks those that pass it only once. */
-export function keeping(passes: (change: Change, row: Row | undefined) => boolean): Stage {
+export function keeping(passes: (change: Change, row: Row | undefined, isPartial?: boolean) => boolean): Stage {
   return perChange(() => (change) => {
-    const { row, prev, error } = change;
-    const [isIn, wasIn] = [passes(change, row), !!prev && passes(change, prev)];
+    const { row, prev, error, partial, wasPartial } = change;
+    const [isIn, wasIn] = [passes(change, row, partial), !!prev && passes(change, prev, partial ?? wasPartial)];
     if (!isIn && !wasIn) return undefined;
     if ((isIn && wasIn) || !row || !prev || error) return change;
     return { ...change, crossing: isIn && change.crossing !== 'left' ? 'entered' : 'left' };

@@ -114,6 +114,24 @@ function recorded(plan) {
   );
 }
 
+const on = (op, row) => ({ op, key: `SAI_OBJECT_TYPE_PORT:${PORTS[0]}`, fields: row });
+const debounced = (conditions, filter) => ({ selection: {}, conditions, texts: [], filter, isDebounced: true });
+
+/** Chance seldom finds these: a partial row turns out to be whole, and a row is deleted unseen and comes back. */
+const EXAMPLES = [
+  [[on('merge', { SAI_a: '1' }), on('create', { SAI_a: '1' })], debounced(['SAI_b!=1'], {})],
+  [
+    [
+      on('create', { SAI_a: '1', SAI_b: '2' }),
+      on('merge', { SAI_b: '1' }),
+      on('pause'),
+      on('remove'),
+      on('create', { SAI_a: '1', SAI_b: '2' }),
+    ],
+    debounced(['SAI_b>1'], { fields: ['SAI_a'] }),
+  ],
+];
+
 test.serial('it holds for a recording', async (t) => {
   const [path, saved] = ['sairedis.rec', 'saved'].map((name) => join(folderFor(t), name));
   let rowsSeen = 0;
@@ -124,7 +142,7 @@ test.serial('it holds for a recording', async (t) => {
     deepStrictEqual(await selectedRows(tuples, choice, saved), rows);
     rowsSeen += Object.keys(rows).length;
   });
-  await fc.assert(property, { seed, numRuns: RUNS * 4 });
+  await fc.assert(property, { seed, numRuns: RUNS * 4, examples: EXAMPLES });
   t.true(rowsSeen > RUNS);
 });
 

@@ -213,7 +213,11 @@ export class Replay {
     this.#make(
       store,
       error ? undefined : editTo(redisKey, row, isPartial),
-      asked ? { ...change, partial: true, request: asked } : change,
+      asked
+        ? { ...change, partial: true, request: asked }
+        : wasPartial && !isPartial
+          ? { ...change, wasPartial }
+          : change,
       true,
     );
   }

@@ -128,10 +128,12 @@ export class FollowingNamer extends Namer {
     if (changes.length === 0) return;
     const { host } = store.ref;
     const isNews = changes.some(({ cause }) => cause !== 'initial');
-    const refresh = (feed: NameFeed): Promise<void> | undefined =>
-      feed.isStale(host) ? feed.listed(host) : isNews ? feed.catchUp() : undefined;
+    const refresh = async (feed: NameFeed): Promise<void> => {
+      await feed.listed(host);
+      if (isNews) await feed.catchUp();
+    };
     const naming = async (): Promise<void> => {
-      await Promise.all(Array.from(this.#feeds.values(), async (feed) => refresh(feed)));
+      await Promise.all(Array.from(this.#feeds.values(), refresh));
       await this.settle(store, (names) => changes.forEach((change) => names.annotate(change)));
     };
     await within(NAMES_PATIENCE_MS, orNothing(naming()));

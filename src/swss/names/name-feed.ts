@@ -59,11 +59,6 @@ export class NameFeed {
     this.#wakeup.notifyAll();
   }
 
-  /** Whether what it has learned about a switch may be out of date. A switch without the database has nothing to learn. */
-  isStale(host: string | undefined): boolean {
-    return !this.#inSync.get(host) && !(this.#failure instanceof InputError);
-  }
-
   /** Resolves once a switch's names are known. Rejects if its server refuses them. */
   async listed(host: string | undefined): Promise<void> {
     await this.#wakeup.until(() => this.#ended || this.#inSync.get(host) === true);
