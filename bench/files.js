@@ -5,9 +5,9 @@ import { which } from '../test/support/sshd.js';
 import { aclRule } from './data.js';
 import { BIN, inTurn, report, Run } from './measure.js';
 
-const count = (n) => n.toLocaleString('en-US');
+export const count = (n) => n.toLocaleString('en-US');
 
-function writePieces(path, total, pieceOf, [opening, between, closing] = ['', '', '']) {
+export function writePieces(path, total, pieceOf, [opening, between, closing] = ['', '', '']) {
   const file = openSync(path, 'w');
   let text = opening;
   for (let n = 0; n < total; n++) {
@@ -59,7 +59,8 @@ export function writeRules(path, format, total) {
 }
 
 const ROUTES = 20_000;
-const stamp = (n) => `${new Date(1_799_000_000_000 + n).toISOString().slice(0, 23).replace('T', '.')}000|`;
+export const stamp = (n) =>
+  `${new Date(1_799_000_000_000 + n).toISOString().slice(0, 23).replace('T', '.')}000|`;
 const prefix = (n) => `10.${(n % ROUTES) >> 8}.${(n % ROUTES) & 255}.0/24`;
 /** The routes are added, changed three times and deleted, again and again. */
 const round = (n) => Math.floor(n / ROUTES) % 5;
@@ -77,7 +78,7 @@ export function writeRecording(path, name, total) {
 }
 
 /** Times a command, and checks how many lines it prints. */
-function printing(lines, command) {
+export function printing(lines, command) {
   return async () => {
     const run = await new Run(command).done;
     let printed = 0;
@@ -87,7 +88,7 @@ function printing(lines, command) {
   };
 }
 
-const from = (path, ...args) => [process.execPath, BIN, '--from', path, ...args];
+export const from = (path, ...args) => [process.execPath, BIN, '--from', path, ...args];
 
 export async function files(bench) {
   for (const [total, rounds] of [
@@ -131,19 +132,14 @@ export async function recordings(bench) {
 
 export async function bundle(bench) {
   const folder = bench.path('sonic_dump_leaf1');
-  for (const part of ['dump', 'log', 'core']) mkdirSync(`${folder}/${part}`, { recursive: true });
+  for (const part of ['dump', 'core']) mkdirSync(`${folder}/${part}`, { recursive: true });
   writeRules(`${folder}/dump/CONFIG_DB.json`, 'redis-dump', 20_000);
-  for (const name of Object.keys(RECORDINGS))
-    execFileSync('gzip', [writeRecording(`${folder}/log/${name}`, name, 500_000)]);
+
   truncateSync(writePieces(`${folder}/core/orchagent.core`, 0), 1024 ** 3);
   const path = `${folder}.tar.gz`;
   execFileSync('tar', ['czf', path, '-C', folder, '.']);
-  const [tables, watch] = await inTurn(bench.rounds, [
-    printing(1, from(path, 'tables')),
-    printing(50, from(path, 'watch', '--match', '*10.1.0.0/24*')),
-  ]);
+  const [tables] = await inTurn(bench.rounds, [printing(1, from(path, 'tables'))]);
   report('bundle with a 1 GiB core: tables', tables);
-  report('  one route in 1,000,000 operations', watch);
   rmSync(folder, { recursive: true });
 }
 

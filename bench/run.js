@@ -5,6 +5,8 @@ import { commands, formats, library, needle, pubsub, ssh } from './corners.js';
 import { compression, linkLoads, linkReads, roundTrips, switches } from './links.js';
 import { bundle, files, million, recordings } from './files.js';
 import { names } from './names.js';
+import { diffNames, mentions, summary } from './questions.js';
+import { search } from './search.js';
 import { soak } from './soak.js';
 import { burst, dump, fields, idle, latency, load, scale, single, wide } from './targets.js';
 import { pubsubNarrowLink, watchFastWriter, watchHugeRow, watchNarrowLink, watchSettings } from './watching.js';
@@ -37,6 +39,10 @@ const USUAL = {
   names,
   files,
   recordings,
+  search,
+  mentions,
+  summary,
+  'diff-names': diffNames,
   bundle,
   million,
   library,

@@ -14,7 +14,7 @@ import type { Invocation } from './invocation.js';
 
 function describeAbsent(rows: readonly AbsentRow[]): string {
   const masker = new Masker({ forPeople: false });
-  const groups = groupBy(rows, ({ where, table }) => `${where} ${table}`.trim());
+  const groups = groupBy(rows, ({ where, table }) => `${where} ${table === '*' ? '' : table}`.trim());
   return Array.from(
     groups,
     ([where, group]) => `no row ${group.map((row) => quoted(masker.key(row))).join(', ')} in ${where}`,

@@ -28,6 +28,7 @@ for (const command of [
   "sed 's/^/    /' joined",
   "sed 's/^/> /' joined",
   'cat -n joined',
+  "sed 's/$/   /' joined",
   'zgrep 10.0.0 swss.rec*',
   'zgrep -n 10.0.0 "$PWD"/swss.rec*',
 ]) {
@@ -61,4 +62,9 @@ test('a last line without its newline counts if it must be whole', async (t) => 
   t.regex((await lastOf(create, '2 E|SAI_STATUS_TAB'))[3], /unknown status/);
   t.deepEqual(await lastOf('1 T:k|SET|f:1', '2 T:k|DEL'), ['DEL', 'k', {}]);
   t.deepEqual(await lastOf('1 T:k|SET|f:1', '2 T:k|SET|f:2'), ['SET', 'k', { f: '1' }, true]);
+});
+
+test('a space at the end of one value is kept, and an excerpt whose lines end in CR is refused', async (t) => {
+  t.is((await from(t, recording('1 T|a|SET|f:1 ', '2 T|b|SET|f:2'), 'dump', '--value', 'f')).stdout, '1 \n2\n');
+  failsWith(t, await piped(t, "grep -Hn . joined | tr '\\n' '\\r'"), 2, /end in CR alone/);
 });

@@ -12,14 +12,24 @@ export function withoutColours(text: string): string {
   return text.includes(ESCAPE) ? text.replace(COLOUR, '') : text;
 }
 
-/** A value may hold an escape too. grep follows each colour with `K`, and other tools end one on every line. */
-export function isColoured(head: string): boolean {
-  const lines = head
+function recordedLines(head: string): string[] {
+  return head
     .split('\n')
     .slice(0, -1)
     .filter((line) => line.length > STAMP_LENGTH);
+}
+
+/** A value may hold an escape too. grep follows each colour with `K`, and other tools end one on every line. */
+export function isColoured(head: string): boolean {
+  const lines = recordedLines(head);
   const hasReset = (line: string): boolean => line.includes(`${ESCAPE}[0m`) || line.includes(`${ESCAPE}[m`);
   return head.includes(`m${ESCAPE}[K`) || (lines.length > 0 && lines.every(hasReset));
+}
+
+/** A value may end in a space too, but only a copy from a terminal has one on every line. */
+export function isPadded(head: string): boolean {
+  const lines = recordedLines(head);
+  return lines.length > 1 && lines.every((line) => /[ \t]\r?$/.test(line));
 }
 
 export function hasRecordedLine(head: string): boolean {

@@ -5,7 +5,7 @@ import { InputError } from '../../../support/errors.js';
 import { counted } from '../../../support/wording.js';
 import { lineRuns, type Opened } from '../bytes/file.js';
 import { recordingNamed } from '../bytes/file-names.js';
-import { isColoured, lineNumberIn, withoutColours } from './excerpt.js';
+import { isColoured, isPadded, lineNumberIn, withoutColours } from './excerpt.js';
 import { type ExchangeOptions, Exchanges, notSwssRec } from './exchanges.js';
 import type { RecordedEntry } from './operation.js';
 import { isWholeSairedis, QUERIES } from './sairedis.js';
@@ -28,6 +28,7 @@ interface FileState {
   readonly name: string;
   readonly namespace: string | undefined;
   readonly isColoured: boolean;
+  readonly isPadded: boolean;
   /** Only SONiC's own name shows that a file is not several rotations, joined in some order. */
   readonly isOrdered: boolean;
   line: number;
@@ -72,6 +73,7 @@ export class RecordingReader {
     const known = { name, namespace, isColoured: isColoured(opened.head), isOrdered: !!recordingNamed(path) };
     const file = (this.#file = {
       ...known,
+      isPadded: isPadded(opened.head),
       line: 0,
       grepLine: NaN,
       damaged: 0,
@@ -128,7 +130,7 @@ export class RecordingReader {
   #readRun(run: string): void {
     const file = this.#file;
     const text = file.isColoured ? withoutColours(run) : run;
-    if (file.line === 0 && /^[^\n\r]*\r\d{4}-/.test(text))
+    if (file.line === 0 && /^[^\n\r]*\r[^\n\r|]{0,1100}\d{4}-\d\d-/.test(text))
       throw new InputError(`${file.name}: its lines end in CR alone; convert them to LF`);
     const hasNul = text.includes('\0');
     let stamp = findStamp(text, 0);
@@ -141,6 +143,7 @@ export class RecordingReader {
       let last = -1;
       for (; stamp < end; stamp = findStamp(text, stamp + STAMP_LENGTH)) last = stamp;
       let line = text.slice(Math.max(start, last), text[end - 1] === '\r' ? end - 1 : end);
+      if (file.isPadded) line = line.trimEnd();
       if (last < 0 && (file.isInBinary || line.trim() === '')) continue;
       const isClean =
         last === start || (last < 0 ? line.trim() === '--' : this.#readLead(text.slice(start, last)));
