@@ -8,7 +8,7 @@ import { names } from './names.js';
 import { diffNames, mentions, summary } from './questions.js';
 import { search } from './search.js';
 import { soak } from './soak.js';
-import { burst, dump, fields, idle, latency, load, scale, single, wide } from './targets.js';
+import { atomic, burst, dump, fields, idle, latency, load, scale, single, wide } from './targets.js';
 import { pubsubNarrowLink, watchFastWriter, watchHugeRow, watchNarrowLink, watchSettings } from './watching.js';
 
 const USUAL = {
@@ -19,6 +19,7 @@ const USUAL = {
   latency,
   single,
   load,
+  atomic,
   scale,
   idle,
   formats,

@@ -155,6 +155,33 @@ export async function load(bench) {
   report('load 200,000 rows', ours, `${times(ours, theirs)} its time; target at most 4x`);
 }
 
+/** The longest that a write holds the server, from SLOWLOG. */
+export async function atomic(bench) {
+  const redis = bench.server.db();
+  await redis.call('CONFIG', 'SET', 'slowlog-log-slower-than', 100, 'slowlog-max-len', 100_000);
+  const longest = async (name, ...args) => {
+    await redis.call('SLOWLOG', 'RESET');
+    const run = await new Run(bench.swssctl(...args)).done;
+    const micros = (await redis.call('SLOWLOG', 'GET', 100_000)).reduce(
+      (most, entry) => Math.max(most, entry[2]),
+      0,
+    );
+    report(name, run, `longest step ${(micros / 1000).toFixed(0)} ms`);
+  };
+  for (const width of [6, 14, 200]) {
+    const rowOf = (value) => (n) => [
+      `T|${n}`,
+      ...Array.from({ length: width }, (_, i) => [`field_${i}`, `${value}${n}`]).flat(),
+    ];
+    await bench.hold(10_000, rowOf('a'));
+    const path = await saveOutput(bench, 'rows.jsonl', 'dump');
+    await longest(`load 10,000 rows of ${width} fields: unchanged`, 'load', path);
+    await longest('  set --glob', 'set', 'T', '*', 'field_0=x', '--glob', '--yes');
+    await bench.hold(10_000, rowOf('b'));
+    await longest('  every field changed', 'load', path);
+  }
+}
+
 export async function scale(bench) {
   const redis = bench.server.db();
   const small = {};

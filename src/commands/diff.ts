@@ -100,8 +100,10 @@ async function diff(call: Call): Promise<number> {
   const { changes, missed } = comparison;
   notices.endProgress();
   if ((tables ?? match) && !comparison.foundAny && !missed) {
-    for (const side of [a, b]) await explainMiss(side, { tables, match, exclude }, { doubtsAbsence: 'globs' });
-    notices.note('no row is selected on either side');
+    let hint: string | undefined;
+    for (const side of [a, b])
+      hint = (await explainMiss(side, { tables, match, exclude }, { doubtsAbsence: 'globs' })) ?? hint;
+    notices.note(`no row is selected on either side${hint ? `: ${hint}` : ''}`);
   }
 
   async function* output(): Stream {

@@ -139,11 +139,13 @@ async function dump(call: Call): Promise<number> {
   const listing: Listing = table.list({
     withTtl: format === 'redis-dump',
     stages: [
-      !(stdout.isTerminal && printer.streams) &&
+      !flags.from &&
+        !(stdout.isTerminal && printer.streams) &&
         tap(() => notices.progress(() => `read ${counted(listing.rows, 'row')}`)),
+      mentions(...(flags.mentions ?? [])),
       counting(census),
       where(...(flags.where ?? [])),
-      mentions(...(flags.mentions ?? [])),
+
       filterFields({ fields: flags.field, ignoreFields: flags.ignoreField, raw: flags.raw }),
       isFile && refuseStrings,
       missing.size > 0 && crossOff(missing),

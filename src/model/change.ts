@@ -58,6 +58,8 @@ export interface StageNeeds {
   readonly needsNames?: boolean;
   /** It keeps only the failed requests of a recording. */
   readonly needsFailures?: boolean;
+  /** It keeps only rows that mention this text. */
+  readonly needsMentionOf?: string;
 }
 
 export function through(stream: Stream, stages: readonly (Stage | false | undefined)[]): Stream {

@@ -1,4 +1,5 @@
 // Whether a text holds a name or an address as a whole, and not as a part of a longer one.
+import { longestOf } from '../support/collections.js';
 import { InputError } from '../support/errors.js';
 import { option } from '../support/option-names.js';
 
@@ -21,12 +22,21 @@ function patternOf(text: string, after = ''): string {
   return edge(text[0], '<!') + literal(text) + edge(text[text.length - 1], '!');
 }
 
+/** APPL_DB stores a host route without its mask. */
+function withoutHostMask(wanted: string): string {
+  return wanted.replace(HEX_ADDRESS.test(wanted) ? /\/128$/ : IPV4.test(wanted) ? /\/32$/ : /^$/, '');
+}
+
+/** A part that every mention of `wanted` holds exactly. */
+export function requiredPartOf(wanted: string): string {
+  const bare = withoutHostMask(wanted);
+  return HEX_ADDRESS.test(wanted) ? longestOf(bare.split(/[a-f]/i)) : bare;
+}
+
 /** Gives a test of whether a key, a value or a name mentions `wanted`. */
 export function mentionTest(wanted: string): (text: string) => boolean {
   if (wanted === '') throw new InputError(`${option('mentions')} needs a text to look for`);
-  const isHex = HEX_ADDRESS.test(wanted);
-  // APPL_DB stores a host route without its mask.
-  const bare = wanted.replace(isHex ? /\/128$/ : IPV4.test(wanted) ? /\/32$/ : /^$/, '');
+  const [isHex, bare] = [HEX_ADDRESS.test(wanted), withoutHostMask(wanted)];
   const patterns = bare === wanted ? [patternOf(wanted)] : [patternOf(wanted), patternOf(bare, '|/\\d')];
   // ASIC_DB has MAC addresses in upper case, and APPL_DB in lower.
   const pattern = new RegExp(patterns.join('|'), isHex ? 'iu' : 'u');

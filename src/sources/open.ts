@@ -52,8 +52,7 @@ export async function openSource(
   return openFiles([options.from].flat(), scopeOf(options), { ...options, ...surroundings, ...placement });
 }
 
-/** @internal */
-export function scopeOf({ db, namespace }: Pick<OpenOptions, 'db' | 'namespace'>): Scope {
+function scopeOf({ db, namespace }: Pick<OpenOptions, 'db' | 'namespace'>): Scope {
   return { databases: parseChoice(db), namespaces: parseChoice(namespace) };
 }
 

@@ -5,12 +5,15 @@ import { perChange } from './per-change.js';
 export function planStages(
   stages: readonly Stage[],
   wantsNames: boolean,
-): { names: boolean; failures: boolean; stages: Stage[] } {
+): { names: boolean; failures: boolean; mention: string | undefined; stages: Stage[] } {
+  const failures = stages.some(({ needsFailures }) => needsFailures);
   const last = stages.findLastIndex(({ needsNames }) => needsNames);
   const dropNames = perChange(() => (change) => (change.names ? { ...change, names: undefined } : change));
   return {
     names: wantsNames || last >= 0,
-    failures: stages.some(({ needsFailures }) => needsFailures),
+    failures,
+    // An earlier stage may depend on the other rows.
+    mention: failures ? undefined : stages.at(0)?.needsMentionOf,
     stages: wantsNames || last < 0 ? [...stages] : stages.toSpliced(last + 1, 0, dropNames),
   };
 }

@@ -2,7 +2,7 @@
  * A string whose plain order is the natural order of `text`: Ethernet4 before Ethernet12, and upper
  * case before lower case, as `config save` has it. A number is led by its length.
  */
-export function naturalKey(text: string): string {
+function naturalKey(text: string): string {
   const parts: string[] = [];
   let start = 0;
   let padded = false;

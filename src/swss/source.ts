@@ -59,6 +59,8 @@ export interface Interest {
   readonly names?: boolean;
   /** Only the requests that failed. */
   readonly failures?: boolean;
+  /** Only the rows that mention this text are wanted. */
+  readonly mention?: string;
 }
 
 export interface FollowOptions {

@@ -311,3 +311,11 @@ test('a field that comes or goes is found between dumps that had the same filter
   t.deepEqual(await changed(whole(more), partial(few), '--field', 'mtu,fec'), [few]);
   t.deepEqual(await changed(whole(more), partial(few), '--ignore-field', 'x'), [few]);
 });
+
+test('a table that neither side has gets its hint', async (t) => {
+  const path = fileWith(t, { PORT: { a: { f: '1' } } });
+  t.regex(
+    (await run(t, undefined, ['diff', path, path, '--table', 'port'])).stderr,
+    /either side: .*did you mean 'PORT'/,
+  );
+});

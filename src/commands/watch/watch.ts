@@ -150,9 +150,9 @@ async function watch(call: Call): Promise<number> {
   let printed = 0;
   const stages = [
     flags.failed && failed(),
+    mentions(...(flags.mentions ?? [])),
     counting(census),
     where(...(flags.where ?? [])),
-    mentions(...(flags.mentions ?? [])),
     filterFields({ fields: flags.field, ignoreFields: flags.ignoreField, raw, unchanged }),
     whenReady(databases.source.hosts.length, () => {
       if (!flags.from) void explain();

@@ -1,4 +1,4 @@
-import { type Change, changeOf, redisKeyOf } from '../../model/change.js';
+import { type Change, redisKeyOf, type Timed } from '../../model/change.js';
 import { selectsByName } from '../../model/names/selecting.js';
 import { keyOid } from '../../model/oid.js';
 import { type Selection, Selector } from '../../model/selector.js';
@@ -24,7 +24,7 @@ export class ChosenRows {
       for (const oid of renamed ? [renamed] : byOid.keys()) if (byOid.has(oid)) this.#due.add(oid);
     });
     for (const redisKey of store.rows.keys()) this.mayWant(redisKey);
-    this.review();
+    this.review({ time: undefined });
   }
 
   /** Whether a row that is about to be written may be selected afterwards. */
@@ -48,7 +48,7 @@ export class ChosenRows {
   }
 
   /** The rows that have come to be selected, or have ceased to be, with no change of their own to say so. */
-  review(): Change[] {
+  review(when: Timed): Change[] {
     const changes: Change[] = [];
     const store = this.#store;
     for (const oid of this.#due) {
@@ -58,15 +58,11 @@ export class ChosenRows {
         if (store.has(redisKey)) rows.set(redisKey, isSelected);
         else rows.delete(redisKey);
         if (isSelected === wasSelected) continue;
-        const row = store.rowAt(redisKey);
-        const change = isSelected
-          ? changeOf(store.ref, redisKey, row)
-          : { ...changeOf(store.ref, redisKey, undefined, row), isLetGo: true as const };
-        changes.push({
-          ...change,
-          cause: 'resync',
-          partial: (isSelected && store.partial.has(redisKey)) || undefined,
-        });
+        changes.push(
+          isSelected
+            ? store.resync(redisKey, undefined, true, when)
+            : { ...store.resync(redisKey, store.rowAt(redisKey), false, when), isLetGo: true },
+        );
       }
       if (rows.size === 0) this.#byOid?.delete(oid);
     }

@@ -1,12 +1,12 @@
 import { DEFAULT_DATABASE } from '../../model/catalog.js';
-import type { Timed } from '../../model/change.js';
+import { type Change, changeOf, type Timed } from '../../model/change.js';
 import type { DatabaseRef } from '../../model/database-ref.js';
 import { type FieldChoice, FieldFilter } from '../../model/field-filter.js';
 import { withoutListMark } from '../../model/fields.js';
 import { splitKey } from '../../model/key.js';
 import type { OidNames } from '../../model/names/oid-names.js';
 import { isAsicDatabase } from '../../model/oid.js';
-import { toMap, unpackRow } from '../../model/row.js';
+import { type Row, toMap, unpackRow } from '../../model/row.js';
 import { findMask, hasSecretKeys } from '../../model/secrets.js';
 import { HeldStore } from '../../swss/held-store.js';
 import { EVERYTHING, type Knowledge } from '../../swss/knowledge.js';
@@ -63,6 +63,13 @@ export class FileStore extends HeldStore implements SavedStore {
     moved.adopt(this, keepsKeys ? undefined : rejoin);
     moved.deleted = keepsKeys ? this.deleted : new Set(Array.from(this.deleted, rejoin));
     return moved;
+  }
+
+  /** A change that no write made: from `prev` to the row as it is now, or if it is not `kept`, to none. */
+  resync(redisKey: string, prev: Row | undefined, kept: boolean, { time, recordedTime }: Timed): Change {
+    const row = kept ? this.rowAt(redisKey) : undefined;
+    const partial = (row && this.partial.has(redisKey)) || undefined;
+    return { ...changeOf(this.ref, redisKey, row, prev, time, 'resync'), recordedTime, partial };
   }
 
   /** A bundle drops the communities, and shows that it is scrubbed by its masks. */

@@ -6,12 +6,13 @@ import type { InputFile } from './bytes/file.js';
 import { type Contents, type FileOptions, readContents, readingOf, type TupleFile } from './contents.js';
 import type { FileStore } from './file-store.js';
 import type { Input } from './json/input.js';
+import { findMentioningRows } from './mentioning-rows.js';
 import { fallbackOf, originOf } from './origin.js';
 import type { Timeline } from './recording/operation.js';
 import { Search } from './recording/search.js';
 import { intoSeries, merged, readSeries, searchSeries, type SeriesOptions } from './recording/timeline.js';
 import { TimeWindow } from './recording/window.js';
-import { Replay } from './replay.js';
+import { Replay, type ReplayOptions } from './replay.js';
 
 export interface SavedSourceOptions extends FileOptions {
   /** Hears the size of each part of a file that has been read, and undefined before rows are handed out. */
@@ -77,25 +78,51 @@ export class Inputs {
 
   /** What has an order in time, with the recordings of `bundles`. With an interest, lines that cannot bear on it are skipped. */
   timeline(
-    { tuples, recordings, open }: Contents,
+    contents: Contents,
     bundles: readonly Bundle[],
     leftOut: LeftOut,
     interest?: Interest,
   ): Timeline | undefined {
-    const read = (files: readonly InputFile[], more: Partial<SeriesOptions>): Timeline => {
-      const options = { notice: this.options.notice, failures: interest?.failures, ...more };
-      return interest ? searchSeries(files, this.searchFor(interest), options) : readSeries(files, options);
+    const { tuples, recordings } = contents;
+    if (tuples.length + recordings.length === 0 && bundles.every((bundle) => bundle.recordings.length === 0))
+      return undefined;
+    return this.#searched(contents, bundles, leftOut, interest);
+  }
+
+  async *#searched(
+    contents: Contents,
+    bundles: readonly Bundle[],
+    leftOut: LeftOut,
+    interest?: Interest,
+  ): Timeline {
+    const { documents, tuples, recordings, hasPipe, open } = contents;
+    const timelineOf = (options: SeriesOptions, rows?: readonly string[]): Timeline => {
+      const read = (files: readonly InputFile[], more: Partial<SeriesOptions>): Timeline => {
+        const all = { ...options, failures: interest?.failures, ...more };
+        return interest ? searchSeries(files, this.searchFor(interest), all, rows) : readSeries(files, all);
+      };
+      return merged([
+        ...tuples.map(withFallback),
+        ...intoSeries(recordings).map((files) => read(files, { open, leftOut: undefined })),
+        ...bundles.flatMap((bundle) => intoSeries(bundle.recordings).map((files) => read(files, {}))),
+      ]);
     };
-    const timelines = [
-      ...tuples.map(withFallback),
-      ...intoSeries(recordings).map((files) => read(files, { open })),
-      ...bundles.flatMap((bundle) => intoSeries(bundle.recordings).map((files) => read(files, { leftOut }))),
-    ];
-    return timelines.length > 0 ? merged(timelines) : undefined;
+    // A selection has a search of its own, and its hints need all its rows.
+    const { tables, keys, match } = interest?.selection ?? {};
+    const mention =
+      !(tables ?? keys ?? match) && !hasPipe && documents.length + tuples.length === 0 && interest?.mention;
+    const quietly = (texts: readonly string[]): Timeline =>
+      timelineOf({ notice: () => {}, leftOut: () => {} }, texts);
+    const rows = mention ? await findMentioningRows(mention, quietly, this.#replayOptions(true)) : undefined;
+    yield* timelineOf({ notice: this.options.notice, leftOut }, rows);
+  }
+
+  #replayOptions(names: boolean): ReplayOptions {
+    return { window: this.window, separator: this.options.separator, names };
   }
 
   #emptyReplay(names: boolean): Replay {
-    return new Replay({ window: this.window, separator: this.options.separator, names });
+    return new Replay(this.#replayOptions(names));
   }
 
   /** A new replay that holds the rows of the documents. */

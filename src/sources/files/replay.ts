@@ -1,12 +1,5 @@
 // Every recorded operation and saved tuple that is read passes here, whatever is selected afterwards.
-import {
-  asStringChange,
-  type Cause,
-  type Change,
-  changeOf,
-  type Marker,
-  type Timed,
-} from '../../model/change.js';
+import { asStringChange, type Cause, type Change, type Marker, type Timed } from '../../model/change.js';
 import { refLabel } from '../../model/database-ref.js';
 import { applyEdit, deletion, type Edit } from '../../model/edit.js';
 import { splitKey } from '../../model/key.js';
@@ -29,6 +22,7 @@ import type {
   Operation,
   RecordedEntry,
   Restart,
+  RowRequest,
   Timeline,
 } from './recording/operation.js';
 import { SAIREDIS_DATABASES } from './recording/sairedis.js';
@@ -52,6 +46,8 @@ export interface ReplayOptions {
   readonly separator?: string;
   /** Learn names along the way. */
   readonly names: boolean;
+  /** Hears of each ASIC's names before they learn anything. */
+  readonly onNames?: (names: OidNames) => void;
 }
 
 function editTo(redisKey: string, row: Row | undefined, isPartial: boolean): Edit {
@@ -99,7 +95,11 @@ export class Replay {
       const ref = refOf({ db, namespace, host }, this.#options.separator);
       const found = obtain(this.#stores, refLabel(ref), () => new FileStore(ref));
       if (this.#options.names)
-        found.names = obtain(this.#names, asicLabel(ref), () => new OidNames({ isReplayed: true }));
+        found.names = obtain(this.#names, asicLabel(ref), () => {
+          const names = new OidNames({ isReplayed: true });
+          this.#options.onNames?.(names);
+          return names;
+        });
       if (db !== undefined) found.namedBy = 'content';
       return found;
     };
@@ -182,13 +182,7 @@ export class Replay {
     const exists = store.has(redisKey);
     if (predates && (exists || store.deleted.has(redisKey))) throw outOfOrder(predates, operation);
     const wasPartial = exists && store.partial.has(redisKey);
-    // The ASIC makes its ports and queues itself, so a recording never has their first attributes.
-    const beganEarlier = isAsicDatabase(request) || !(store.sawStart || store.deleted.has(redisKey));
-    const isPartial =
-      kind !== 'delete' &&
-      (kind === 'merge' && exists && !request.isPartial
-        ? wasPartial
-        : (request.isPartial ?? (kind === 'merge' && beganEarlier)));
+    const isPartial = leavesPartial(request, store, exists, wasPartial);
     const partial = isPartial || undefined;
     if (operation.mayFail) operation.before = editTo(redisKey, store.rowAt(redisKey), wasPartial);
     const edit: Edit = { kind, redisKey, fields, partial, style: 'exact' };
@@ -222,17 +216,6 @@ export class Replay {
     );
   }
 
-  #resync(
-    store: FileStore,
-    redisKey: string,
-    prev: Row | undefined,
-    row: Row | undefined,
-    { time, recordedTime }: Timed,
-  ): Change {
-    const partial = (row && store.partial.has(redisKey)) || undefined;
-    return { ...changeOf(store.ref, redisKey, row, prev, time, 'resync'), recordedTime, partial };
-  }
-
   /** Each row that a failed request wrote is made again from the row before, with the requests that succeeded. */
   #takeBack(failure: LateFailure): void {
     const { operations, errors } = failure;
@@ -245,10 +228,7 @@ export class Replay {
       for (const i of indexes)
         this.#request({ ...operations[i], error: errors[i], mayFail: undefined }, !errors[i]);
       if (this.#options.window.place(failure) === 'within' && this.audience?.mayWant(store, request.redisKey))
-        this.audience.hear(
-          store,
-          this.#resync(store, request.redisKey, shown, store.rowAt(request.redisKey), failure),
-        );
+        this.audience.hear(store, store.resync(request.redisKey, shown, true, failure));
     }
   }
 
@@ -275,7 +255,7 @@ export class Replay {
       let count = 0;
       for (const [redisKey, row] of store.rows) {
         if (this.audience?.mayWant(store, redisKey) && place === 'within')
-          this.audience.hear(store, this.#resync(store, redisKey, unpackRow(row), undefined, restart));
+          this.audience.hear(store, store.resync(redisKey, unpackRow(row), false, restart));
         if (redisKey.startsWith(INTERFACE_TABLE)) this.#write(store, deletion(redisKey), false);
         if (++count % RESTART_BATCH === 0) yield;
       }
@@ -354,6 +334,15 @@ export class Replay {
   async run(timeline: Timeline): Promise<void> {
     for await (const entries of timeline) for (const entry of entries) this.playThrough(entry);
   }
+}
+
+/** Whether the row may lack fields after a request. */
+function leavesPartial(request: RowRequest, store: FileStore, exists: boolean, wasPartial: boolean): boolean {
+  const { kind, redisKey, isPartial } = request;
+  if (kind !== 'merge' || isPartial) return kind !== 'delete' && !!isPartial;
+  if (exists) return wasPartial;
+  // The ASIC makes its ports and queues itself, so a recording never has their first attributes.
+  return isPartial ?? (isAsicDatabase(request) || !(store.sawStart || store.deleted.has(redisKey)));
 }
 
 function outOfOrder(name: string, { recordedTime }: Timed): InputError {

@@ -116,10 +116,9 @@ export class SavedFeed implements Feed, Audience {
   #review(entry: Timed): void {
     for (const [store, chosen] of this.#chosen) {
       if (!chosen?.hasNews) continue;
-      const { time = Date.now(), recordedTime } = entry;
-      const changes = chosen.review();
+      const changes = chosen.review({ time: entry.time ?? Date.now(), recordedTime: entry.recordedTime });
       if (this.#options.window.place(entry) === 'within')
-        for (const change of changes) this.#add(store, { ...change, time, recordedTime });
+        for (const change of changes) this.#add(store, change);
     }
   }
 

@@ -166,8 +166,9 @@ export class SavedSource implements FileSource {
   }
 
   async hasTimes(): Promise<boolean> {
-    const { replay } = await this.#replayOnce();
-    return replay.hasTimes;
+    const { recordings, bundles } = await this.#inputs.contents();
+    const isRecorded = [recordings, ...bundles.map((bundle) => bundle.recordings)].flat().length > 0;
+    return isRecorded || (await this.#replayOnce()).replay.hasTimes;
   }
 
   /** A bundle's members tell by their names. */

@@ -32,8 +32,9 @@ export class Listing implements Stream {
     { withTtl, stages = [] }: ListingOptions,
     names: boolean,
   ) {
-    this.#options = { withTtl, ...planStages(stages, names) };
-    this.#databases = databases.about({ selection, names: this.#options.names });
+    const plan = planStages(stages, names);
+    this.#options = { withTtl, ...plan };
+    this.#databases = databases.about({ selection, names: plan.names, mention: plan.mention });
     this.#selection = selection;
     this.#namer = new Namer(this.#databases);
   }

@@ -84,9 +84,9 @@ export class SubscriberStateTable implements AsyncIterable<TimedTuple> {
     const notice = onNotice ? (text: string) => onNotice(spellOptions(text)) : databases.notice;
     this.selection = checkSelection({ ...selectionOf(databases, tables), ...(keys && { keys }) });
     this.#options = options;
-    const { names, failures, stages } = planStages(options.stages ?? [], options.names ?? false);
+    const { names, failures, mention, stages } = planStages(options.stages ?? [], options.names ?? false);
     [this.#wantsNames, this.#stages] = [names, stages];
-    this.databases = databases.about({ selection: this.selection, names, failures });
+    this.databases = databases.about({ selection: this.selection, names, failures, mention });
     const { source, scope } = this.databases;
     const following: FollowOptions = {
       initial: options.initial ?? true,

@@ -1,4 +1,5 @@
-import { type Change, identityOf, isMarker, type Stream, type Timed } from '../../model/change.js';
+import { type Change, isMarker, type Stream, type Timed } from '../../model/change.js';
+import type { DatabaseRef } from '../../model/database-ref.js';
 import type { Tuple } from '../../model/tuple/tuple.js';
 import { obtain } from '../../support/collections.js';
 
@@ -31,19 +32,27 @@ function timeText({ time = 0, recordedTime }: Timed): string {
   return recordedTime ?? new Date(time).toISOString();
 }
 
-function tally(counts: Map<string, Count>, change: Change): void {
+/** By database, table and key. One joined name for each change would cost a tenth of the time. */
+type Counts = Map<DatabaseRef, Map<string, Map<string, Count>>>;
+
+function tally(all: Counts, change: Change): void {
   const { ref, table, key, row, error, time, recordedTime, cause } = change;
+  const counts = obtain(
+    obtain(all, ref, () => new Map<string, Map<string, Count>>()),
+    table,
+    () => new Map<string, Count>(),
+  );
   const op = row ? 'sets' : 'dels';
   if (cause === 'resync' && recordedTime) {
     // A replay's own doing: a restart, a new name, or the undoing of a write whose failure came late.
-    const count = counts.get(identityOf(change));
+    const count = counts.get(key);
     if (count?.asked && count.last.recordedTime === recordedTime) count[count.asked]--;
     return;
   }
   const when = { time, recordedTime };
   const count = obtain(
     counts,
-    identityOf(change),
+    key,
     (): Count => ({ ref, table, key, sets: 0, dels: 0, failed: 0, first: when, last: when }),
   );
   count[error ? 'failed' : op]++;
@@ -55,11 +64,13 @@ function tally(counts: Map<string, Count>, change: Change): void {
 
 /** Reads changes to their end, and gives a line for each row that changed, the busiest first. The first listing does not count. */
 export async function summarize(changes: Stream): Promise<RowSummary[]> {
-  const counts = new Map<string, Count>();
+  const counts: Counts = new Map();
   for await (const items of changes)
     for (const item of items) if (!isMarker(item) && item.cause !== 'initial') tally(counts, item);
   const total = ({ sets, dels, failed }: Count): number => sets + dels + failed;
   return [...counts.values()]
+    .flatMap((tables) => [...tables.values()])
+    .flatMap((rows) => [...rows.values()])
     .sort((a, b) => total(b) - total(a))
     .map(({ ref: { host, namespace, db }, table, key, names, sets, dels, failed, errors, first, last }) => ({
       ...(host && { host }),

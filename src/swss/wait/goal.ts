@@ -17,7 +17,7 @@ export interface GoalOptions {
 
 /** The places of a tally. One for each condition of `failOn` follows: the rows that meet it. */
 export const ROWS = 0;
-export const MEETING = 1;
+const MEETING = 1;
 export const NOT_MEETING = 2;
 /** With the rows that `where` leaves out. */
 export const SELECTED = 3;

@@ -4,13 +4,13 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
 import fc from 'fast-check';
-import { failed, open, SubscriberStateTable, Table } from 'swssctl';
+import { failed, mentions, open, SubscriberStateTable, Table } from 'swssctl';
 import { Search } from '../../../dist/lib/sources/files/recording/search.js';
 import { Sieve } from '../../../dist/lib/sources/files/recording/sieve.js';
 import { folderFor } from '../../support/cli.js';
 import { asicRoute, recording, SWITCH } from '../../support/files.js';
 
-const RUNS = Number(process.env.SEARCH_RUNS ?? 300);
+const RUNS = Number(process.env.SEARCH_RUNS ?? 400);
 const one = fc.constantFrom;
 const prefix = one('10.1.7.0/24', '10.1.70.0/24', '10.2.0.0/16', '2001:db8::/64');
 const port = one('oid:0x1000000000002', 'oid:0x1000000000003');
@@ -117,33 +117,48 @@ const BULK_NAME = [
 ];
 
 const question = fc.record({
-  selection: one(
-    { match: ['*10.1.7.0/24*'] },
-    { match: ['*ROUTE_ENTRY:{"dest":"10.1.7*', '*Ethernet4'] },
-    { tables: 'ROUTE_TABLE', keys: ['10.1.7.0/24'] },
-    { tables: 'ROUTE_TABLE:2001:db8::/64' },
-    { tables: 'PORT_TABLE' },
-    { tables: 'NOTIFICATIONS' },
-    { tables: 'ASIC_STATE', keys: ['*FDB*AA*'] },
-    { tables: 'ASIC_STATE', keys: ['192.0.2.*'] },
-    { keys: ['Ethernet0'] },
-    { keys: ['CPU'] },
-    {},
+  selection: fc.oneof(
+    fc.constant({}),
+    one(
+      { match: ['*10.1.7.0/24*'] },
+      { match: ['*ROUTE_ENTRY:{"dest":"10.1.7*', '*Ethernet4'] },
+      { tables: 'ROUTE_TABLE', keys: ['10.1.7.0/24'] },
+      { tables: 'ROUTE_TABLE:2001:db8::/64' },
+      { tables: 'PORT_TABLE' },
+      { tables: 'NOTIFICATIONS' },
+      { tables: 'ASIC_STATE', keys: ['*FDB*AA*'] },
+      { tables: 'ASIC_STATE', keys: ['192.0.2.*'] },
+      { keys: ['Ethernet0'] },
+      { keys: ['CPU'] },
+    ),
   ),
   names: fc.boolean(),
+  text: one(
+    undefined,
+    '10.1.7.0/24',
+    '192.0.2.1',
+    '192.0.2.3/32',
+    'Ethernet0',
+    'CPU',
+    '2001:DB8::/64',
+    'DOWN',
+    'oid:0x4000000000002',
+    'AA',
+  ),
   stepsBack: fc.boolean(),
   onlyFailed: one(false, false, true),
   window: one({}, {}, { since: '2027-01-04 11:40:21' }, { until: '2027-01-04 11:40:23' }),
 });
 
-async function answers(folder, { selection, names, onlyFailed, window, stepsBack }) {
+async function answers(folder, { selection, names, text, onlyFailed, window, stepsBack }) {
   const sources = () => open({ from: folder, ...window });
   const [items, rows] = [[], []];
   const onMarker = (marker) => items.push(marker);
-  const stages = onlyFailed ? [failed()] : [];
+  const filters = text ? [mentions(text)] : [];
+  const stages = onlyFailed ? [...filters, failed()] : filters;
   for await (const tuple of new SubscriberStateTable(await sources(), selection, { names, stages, onMarker }))
     items.push(tuple);
-  for await (const tuple of new Table(await sources(), selection, { names }).tuples())
+  for await (const tuple of new Table(await sources(), selection, { names }).tuples(...filters))
     rows.push(JSON.stringify(tuple));
   // Where a clock steps back, only the order within each recording is defined.
   const places = stepsBack ? ['ASIC_DB', 'APPL_DB', 'CONFIG_DB', undefined] : [];
@@ -191,5 +206,5 @@ test('a search gives the tuples, markers and rows of the full replay', async (t)
     numRuns: RUNS,
     examples: [BULK_NAME],
   });
-  t.true(skippedBytes > RUNS * 100 && found > RUNS);
+  t.true(skippedBytes > RUNS * 100 && found > RUNS / 2);
 });

@@ -11,7 +11,7 @@ import type { RecordedEntry } from './operation.js';
 import { isWholeSairedis, QUERIES } from './sairedis.js';
 import type { Sieve } from './sieve.js';
 import { findStamp, STAMP, STAMP_LENGTH, stampReader } from './stamp.js';
-import { BINARY_FIELD, SWSS_START } from './swss.js';
+import { binaryStart, SWSS_START } from './swss.js';
 
 /** How long a request from a pipe waits for the line that would say that it failed. */
 const FAILURE_WAIT_MS = 100;
@@ -148,8 +148,8 @@ export class RecordingReader {
       const isClean =
         last === start || (last < 0 ? line.trim() === '--' : this.#readLead(text.slice(start, last)));
       if (!isClean || last < 0) this.#exchanges.settle();
-      file.isInBinary = line.startsWith('DASH_', STAMP_LENGTH) && line.includes(BINARY_FIELD);
-      if (file.isInBinary) line = line.slice(0, line.indexOf(BINARY_FIELD) + BINARY_FIELD.length);
+      const binaryAt = binaryStart(line, STAMP_LENGTH);
+      if ((file.isInBinary = binaryAt >= 0)) line = line.slice(0, binaryAt);
       const isUnderstood =
         last < 0 ? isClean : !(hasNul && line.includes('\0')) && this.#readLine(line, isEnded);
       if (!isUnderstood || !isClean) this.#countDamaged(line);

@@ -15,7 +15,7 @@ import { Sieve } from './sieve.js';
 import { SWSS_DATABASES, SWSS_START } from './swss.js';
 
 /** Past this, searching is no quicker than parsing. */
-const MAX_TEXTS = 5000;
+export const MAX_TEXTS = 5000;
 /** The lines about objects that have an OID, singly and in bulk. Only those give names, and only those have one. */
 const OID_LINES = [':oid:0x', '|oid:0x'];
 /** Changes of view, and notifications, whose lines do not hold the keys that they write. */
@@ -61,12 +61,13 @@ export class Search {
     return !!this.#interest.names || selectsByName(refOf({ db: 'ASIC_DB' }), this.#selectors[0]);
   }
 
-  #ofSwss(): Texts {
+  #ofSwss(rows: Texts): Texts {
     const names =
       this.#needsNames && SAIREDIS_DATABASES.some((db) => this.concerns(db))
         ? [SWSS_START, INTERFACE_TABLE]
         : [];
     if (!SWSS_DATABASES.some((db) => this.concerns(db))) return names;
+    if (rows) return [SWSS_START, ...names, ...rows.filter((text) => !text.startsWith(`${ASIC_TABLE}:`))];
     const chosen = this.#selectors.map(
       ({ requiredTexts }) =>
         requiredTexts.find((texts) => texts.every(({ length }) => length > 2)) ?? requiredTexts.at(0),
@@ -74,11 +75,11 @@ export class Search {
     return chosen.every((texts) => texts !== undefined) ? [SWSS_START, ...names, ...chosen.flat()] : undefined;
   }
 
-  #ofSairedis(failedKeys: Texts): Texts {
+  #ofSairedis(rows: Texts): Texts {
     if (!SAIREDIS_DATABASES.some((db) => this.concerns(db))) return [];
     const [selector] = this.#selectors;
     const ofKeys = selector.coversTable(ASIC_TABLE)
-      ? [...selector.requiredKeyTexts, ...(failedKeys ? [failedKeys] : [])]
+      ? [...selector.requiredKeyTexts, ...(rows ? [rows] : [])]
           .map((texts) => texts.map(inSairedisLine))
           .find((texts) => !texts.includes(''))
       : [];
@@ -86,16 +87,16 @@ export class Search {
     return ofKeys && [...SAIREDIS_ALWAYS, ...(this.#needsNames ? OID_LINES : []), ...failures, ...ofKeys];
   }
 
-  /** The sieve for a series of files. `failedKeys` are the Redis keys of the writes that failed, if only those are wanted. */
-  sieveFor([{ path }]: readonly InputFile[], failedKeys?: Texts): Sieve | undefined {
+  /** The sieve for a series of files. If only some rows are wanted, `rows` has a text of each, such as its Redis key. */
+  sieveFor([{ path }]: readonly InputFile[], rows?: Texts): Sieve | undefined {
     const kind = recordingNamed(path)?.kind;
     const parts = [
-      kind === 'sairedis' ? [] : this.#ofSwss(),
-      kind === 'swss' ? [] : this.#ofSairedis(failedKeys),
+      kind === 'sairedis' ? [] : this.#ofSwss(rows),
+      kind === 'swss' ? [] : this.#ofSairedis(rows),
     ];
     if (!parts.every((texts) => texts !== undefined)) return undefined;
     const texts = new Set(parts.flat());
-    return texts.size > MAX_TEXTS || [...texts].some((text) => text.includes('\n'))
+    return texts.size > MAX_TEXTS || [...texts].some((text) => text === '' || text.includes('\n'))
       ? undefined
       : new Sieve(texts);
   }

@@ -23,7 +23,13 @@ const TABLE = /[\w-]+[:|]/y;
 const OP = /\|(?:SET|DEL)(?![^|])/g;
 
 /** DASH tables hold raw protobuf here, which no line can carry. */
-export const BINARY_FIELD = '|pb:';
+const BINARY_FIELD = '|pb:';
+
+/** Where the raw bytes of a line begin, or -1. Its table begins at `start`. */
+export function binaryStart(line: string, start = 0): number {
+  const at = line.startsWith('DASH_', start) ? line.indexOf(BINARY_FIELD) : -1;
+  return at < 0 ? at : at + BINARY_FIELD.length;
+}
 
 /** The name of a recording that looks like swss.rec, if this line is one of its own. */
 export function lookalikeOf(text: string): string | undefined {
@@ -33,8 +39,8 @@ export function lookalikeOf(text: string): string | undefined {
 
 /** Undefined if the text is not understood. */
 export function parseSwss(whole: string): RowRequest | undefined {
-  const binaryAt = whole.startsWith('DASH_') ? whole.indexOf(BINARY_FIELD) : -1;
-  const text = binaryAt < 0 ? whole : whole.slice(0, binaryAt);
+  const binaryAt = binaryStart(whole);
+  const text = binaryAt < 0 ? whole : whole.slice(0, binaryAt - BINARY_FIELD.length);
   TABLE.lastIndex = 0;
   if (!TABLE.test(text)) return undefined;
   OP.lastIndex = TABLE.lastIndex;

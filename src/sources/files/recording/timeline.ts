@@ -50,6 +50,7 @@ export async function* searchSeries(
   files: readonly InputFile[],
   search: Search,
   options: SeriesOptions,
+  rows?: readonly string[],
 ): Timeline {
   let failedKeys: Set<string> | undefined;
   if (
@@ -68,7 +69,7 @@ export async function* searchSeries(
       for (const entry of entries)
         if ('request' in entry && entry.error) failedKeys.add(entry.request.redisKey);
   }
-  yield* readSeries(files, { ...options, sieve: search.sieveFor(files, failedKeys && [...failedKeys]) });
+  yield* readSeries(files, { ...options, sieve: search.sieveFor(files, failedKeys ? [...failedKeys] : rows) });
 }
 
 interface Cursor {

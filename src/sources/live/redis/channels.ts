@@ -6,10 +6,7 @@ import type { ChannelCount } from '../../../swss/pubsub/channels.js';
 import type { Connection } from './connection.js';
 
 /** Subscribers by exact name. Pattern subscribers are not counted. */
-export async function countSubscribers(
-  connection: Connection,
-  names: readonly string[],
-): Promise<ChannelCount[]> {
+async function countSubscribers(connection: Connection, names: readonly string[]): Promise<ChannelCount[]> {
   const channels: ChannelCount[] = [];
   for (const chunk of inChunks(names, 1000)) {
     const reply = await connection.callWith<(Buffer | number)[]>('PUBSUB', ['NUMSUB', ...chunk]);

@@ -16,7 +16,7 @@ const MAX_WINDOW = 128;
 const BATCHES_PER_MS = 1;
 
 /** How many keys to read at a time on one connection, and how many such batches to have under way. */
-export class ReadPace {
+class ReadPace {
   readonly #connection: Connection;
   #batchSize: number | undefined;
   #window = FIRST_DISTANT_WINDOW;
