@@ -42,7 +42,7 @@ function writeRecordedBundle(folder, each) {
 export async function search(bench) {
   for (const [each, rounds] of [
     [500_000, bench.rounds],
-    [5_000_000, 1],
+    [5_000_000, 3],
   ]) {
     const folder = bench.path('sonic_dump_leaf1');
     const files = writeRecordedBundle(folder, each);

@@ -145,7 +145,6 @@ async function dump(call: Call): Promise<number> {
       mentions(...(flags.mentions ?? [])),
       counting(census),
       where(...(flags.where ?? [])),
-
       filterFields({ fields: flags.field, ignoreFields: flags.ignoreField, raw: flags.raw }),
       isFile && refuseStrings,
       missing.size > 0 && crossOff(missing),

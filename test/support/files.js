@@ -57,3 +57,15 @@ export const SWITCH = 'oid:0x21000000000000';
 /** The key of a route in ASIC_STATE. */
 export const asicRoute = (dest, vr = 'oid:0x3000000000022') =>
   `SAI_OBJECT_TYPE_ROUTE_ENTRY:${JSON.stringify({ dest, switch_id: SWITCH, vr })}`;
+
+export const fdbEntry = (mac, bvid) => JSON.stringify({ bvid, mac, switch_id: SWITCH });
+
+/** The line of sairedis.rec for an event such as LEARNED. */
+export const fdbEvent = (event, mac, bvid, port) =>
+  `n|fdb_event|${JSON.stringify([
+    {
+      fdb_entry: fdbEntry(mac, bvid),
+      fdb_event: `SAI_FDB_EVENT_${event}`,
+      list: port ? [{ id: 'SAI_FDB_ENTRY_ATTR_BRIDGE_PORT_ID', value: port }] : [],
+    },
+  ])}|`;

@@ -36,6 +36,11 @@ export interface Contents {
   hasPipe: boolean;
 }
 
+/** Whether there is any recording, by itself or in one of `bundles`. */
+export function hasRecordings({ recordings }: Contents, bundles: readonly Bundle[]): boolean {
+  return recordings.length > 0 || bundles.some((bundle) => bundle.recordings.length > 0);
+}
+
 export function readingOf(options: FileOptions, db?: string): Reading {
   const { writes, follows } = options;
   return { ...options, db, repeats: writes ? 'refuse' : 'last-wins', streams: follows || !writes };

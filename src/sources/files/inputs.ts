@@ -3,7 +3,14 @@ import { obtain } from '../../support/collections.js';
 import type { Interest, LeftOut } from '../../swss/source.js';
 import { type Bundle, readDump } from './bytes/bundle.js';
 import type { InputFile } from './bytes/file.js';
-import { type Contents, type FileOptions, readContents, readingOf, type TupleFile } from './contents.js';
+import {
+  type Contents,
+  type FileOptions,
+  hasRecordings,
+  readContents,
+  readingOf,
+  type TupleFile,
+} from './contents.js';
 import type { FileStore } from './file-store.js';
 import type { Input } from './json/input.js';
 import { findMentioningRows } from './mentioning-rows.js';
@@ -83,9 +90,7 @@ export class Inputs {
     leftOut: LeftOut,
     interest?: Interest,
   ): Timeline | undefined {
-    const { tuples, recordings } = contents;
-    if (tuples.length + recordings.length === 0 && bundles.every((bundle) => bundle.recordings.length === 0))
-      return undefined;
+    if (contents.tuples.length === 0 && !hasRecordings(contents, bundles)) return undefined;
     return this.#searched(contents, bundles, leftOut, interest);
   }
 
@@ -153,8 +158,8 @@ export class Inputs {
   /** Only the first reader gets a search of its own. A program that asks again is better served by all the rows. */
   async replayed(interest?: Interest): Promise<Replayed> {
     const { recordings, bundles, hasPipe } = await this.contents();
-    const hasRecordings = recordings.length > 0 || bundles.some((bundle) => !this.isDumped(bundle));
-    if (!interest || !hasRecordings || hasPipe || this.#whole || this.#hasSearched)
+    const replaysRecordings = recordings.length > 0 || bundles.some((bundle) => !this.isDumped(bundle));
+    if (!interest || !replaysRecordings || hasPipe || this.#whole || this.#hasSearched)
       return (this.#whole ??= this.#replay());
     this.#hasSearched = true;
     return this.#replay(interest);

@@ -201,17 +201,14 @@ export class Replay {
       cause: 'event',
       recordedTime,
       partial,
+      wasPartial: (wasPartial && !isPartial && !asked) || undefined,
       error,
       names: undefined,
     };
     this.#make(
       store,
       error ? undefined : editTo(redisKey, row, isPartial),
-      asked
-        ? { ...change, partial: true, request: asked }
-        : wasPartial && !isPartial
-          ? { ...change, wasPartial }
-          : change,
+      asked ? { ...change, partial: true, request: asked } : change,
       true,
     );
   }

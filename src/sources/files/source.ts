@@ -10,7 +10,7 @@ import type { Feed, FileSource, FollowOptions, Interest, LeftOut, Store } from '
 import { type Bundle, chooseDumps } from './bytes/bundle.js';
 import type { InputFile } from './bytes/file.js';
 import { originNamed } from './bytes/file-names.js';
-import type { Contents } from './contents.js';
+import { type Contents, hasRecordings } from './contents.js';
 import type { FileStore, Span } from './file-store.js';
 import { Inputs, type Replayed, type SavedSourceOptions } from './inputs.js';
 import { checkSeparator, inScope, lacking, mover, refOf } from './origin.js';
@@ -166,9 +166,8 @@ export class SavedSource implements FileSource {
   }
 
   async hasTimes(): Promise<boolean> {
-    const { recordings, bundles } = await this.#inputs.contents();
-    const isRecorded = [recordings, ...bundles.map((bundle) => bundle.recordings)].flat().length > 0;
-    return isRecorded || (await this.#replayOnce()).replay.hasTimes;
+    const contents = await this.#inputs.contents();
+    return hasRecordings(contents, contents.bundles) || (await this.#replayOnce()).replay.hasTimes;
   }
 
   /** A bundle's members tell by their names. */

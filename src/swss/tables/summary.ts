@@ -32,7 +32,7 @@ function timeText({ time = 0, recordedTime }: Timed): string {
   return recordedTime ?? new Date(time).toISOString();
 }
 
-/** By database, table and key. One joined name for each change would cost a tenth of the time. */
+/** By database, table and key. A joined name would have to be built for each change. */
 type Counts = Map<DatabaseRef, Map<string, Map<string, Count>>>;
 
 function tally(all: Counts, change: Change): void {

@@ -12,14 +12,13 @@ const EXPECTED = {
 };
 
 for (const release of Object.keys(EXPECTED)) {
-  const [configured, warm] = STAGES.map((stage) =>
-    join(ROOT, `test/fixtures/sonic/${release}-${stage}.tar.gz`),
-  );
+  const bundleOf = (stage) => join(ROOT, `test/fixtures/sonic/${release}-${stage}.tar.gz`);
+  const [configured, warm] = STAGES.map(bundleOf);
 
   for (const stage of STAGES) {
     test(`${release}, ${stage}: the recordings add up to the databases`, async (t) => {
       const folder = folderFor(t);
-      execFileSync('tar', ['xzf', configured.replace(STAGES[0], stage), '-C', folder]);
+      execFileSync('tar', ['xzf', bundleOf(stage), '-C', folder]);
       await checkReplay(t, folder);
     });
   }

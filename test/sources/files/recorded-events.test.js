@@ -1,7 +1,7 @@
 // What orchagent's recordings hold besides plain writes.
 import test from 'ava';
 import { failsWith, fileWith, replay, run, start } from '../../support/cli.js';
-import { asicRoute, brief, from, recording, SWITCH } from '../../support/files.js';
+import { asicRoute, brief, fdbEntry, fdbEvent, from, recording, SWITCH } from '../../support/files.js';
 import { serverFor } from '../../support/server.js';
 
 const PORT = 'oid:0x1000000000007';
@@ -10,15 +10,6 @@ const link = (state, port = PORT) => `n|port_state_change|[{"port_id":"${port}",
 
 const [VLAN10, VLAN20] = ['oid:0x26000000000010', 'oid:0x26000000000020'];
 const [BRIDGE1, BRIDGE2] = ['oid:0x3a000000000001', 'oid:0x3a000000000002'];
-const entryOf = (mac, bvid) => JSON.stringify({ bvid, mac, switch_id: SWITCH });
-const fdb = (event, mac, bvid, port) =>
-  `n|fdb_event|${JSON.stringify([
-    {
-      fdb_entry: entryOf(mac, bvid),
-      fdb_event: `SAI_FDB_EVENT_${event}`,
-      list: port ? [{ id: 'SAI_FDB_ENTRY_ATTR_BRIDGE_PORT_ID', value: port }] : [],
-    },
-  ])}|`;
 const macsOf = ({ tuples }) => tuples.map(({ op, key }) => `${op} ${/"mac":"(\w+)"/.exec(key)[1]}`);
 
 test("a port's flaps are rows of NOTIFICATIONS, found by its name", async (t) => {
@@ -56,11 +47,11 @@ test('diff and load pass over NOTIFICATIONS, in a recording and in its saved wat
 
 test('a MAC is learnt, moves and ages', async (t) => {
   const events = [
-    fdb('LEARNED', 'A', VLAN10, BRIDGE1),
-    fdb('MOVE', 'A', VLAN10, BRIDGE2),
-    fdb('AGED', 'A', VLAN10),
+    fdbEvent('LEARNED', 'A', VLAN10, BRIDGE1),
+    fdbEvent('MOVE', 'A', VLAN10, BRIDGE2),
+    fdbEvent('AGED', 'A', VLAN10),
   ];
-  const key = `SAI_OBJECT_TYPE_FDB_ENTRY:${entryOf('A', VLAN10)}`;
+  const key = `SAI_OBJECT_TYPE_FDB_ENTRY:${fdbEntry('A', VLAN10)}`;
   const on = (port) => ({
     SAI_FDB_ENTRY_ATTR_BRIDGE_PORT_ID: port,
     SAI_FDB_ENTRY_ATTR_TYPE: 'SAI_FDB_ENTRY_TYPE_DYNAMIC',
@@ -74,10 +65,10 @@ test('a MAC is learnt, moves and ages', async (t) => {
 
 test('a flush deletes the learnt MACs of its port and VLAN, and no static one', async (t) => {
   const learnt = [
-    `1 ${fdb('LEARNED', 'A', VLAN10, BRIDGE1)}`,
-    `1 ${fdb('LEARNED', 'B', VLAN10, BRIDGE2)}`,
-    `1 ${fdb('LEARNED', 'C', VLAN20, BRIDGE1)}`,
-    `1 c|SAI_OBJECT_TYPE_FDB_ENTRY:${entryOf('D', VLAN10)}|SAI_FDB_ENTRY_ATTR_TYPE=SAI_FDB_ENTRY_TYPE_STATIC`,
+    `1 ${fdbEvent('LEARNED', 'A', VLAN10, BRIDGE1)}`,
+    `1 ${fdbEvent('LEARNED', 'B', VLAN10, BRIDGE2)}`,
+    `1 ${fdbEvent('LEARNED', 'C', VLAN20, BRIDGE1)}`,
+    `1 c|SAI_OBJECT_TYPE_FDB_ENTRY:${fdbEntry('D', VLAN10)}|SAI_FDB_ENTRY_ATTR_TYPE=SAI_FDB_ENTRY_TYPE_STATIC`,
   ];
   for (const [vlan, port, flushed] of [
     ['oid:0x0', undefined, 'ABC'],
@@ -85,7 +76,7 @@ test('a flush deletes the learnt MACs of its port and VLAN, and no static one', 
     ['oid:0x0', BRIDGE1, 'AC'],
     [VLAN10, BRIDGE1, 'A'],
   ]) {
-    const lines = recording(...learnt, `2 ${fdb('FLUSHED', '0', vlan, port)}`);
+    const lines = recording(...learnt, `2 ${fdbEvent('FLUSHED', '0', vlan, port)}`);
     t.deepEqual(
       macsOf(await from(t, lines, 'watch')).slice(4),
       Array.from(flushed, (mac) => `DEL ${mac}`),

@@ -8,7 +8,7 @@ import { failed, mentions, open, SubscriberStateTable, Table } from 'swssctl';
 import { Search } from '../../../dist/lib/sources/files/recording/search.js';
 import { Sieve } from '../../../dist/lib/sources/files/recording/sieve.js';
 import { folderFor } from '../../support/cli.js';
-import { asicRoute, recording, SWITCH } from '../../support/files.js';
+import { asicRoute, fdbEvent, recording, SWITCH } from '../../support/files.js';
 
 const RUNS = Number(process.env.SEARCH_RUNS ?? 400);
 const one = fc.constantFrom;
@@ -19,8 +19,6 @@ const status = one('SAI_STATUS_FAILURE', 'SAI_STATUS_SUCCESS', 'SAI_STATUS_TABLE
 const routeId = (dest) => asicRoute(dest).slice(asicRoute(dest).indexOf('{'));
 const to = (oid) => `|SAI_ROUTE_ENTRY_ATTR_NEXT_HOP_ID=${oid}`;
 const made = (parts, textOf) => fc.tuple(...parts).map((values) => textOf(...values));
-const fdb = (event, mac) =>
-  `n|fdb_event|${JSON.stringify([{ fdb_entry: JSON.stringify({ bvid: 'oid:0x26000000000001', mac, switch_id: SWITCH }), fdb_event: `SAI_FDB_EVENT_${event}`, list: [] }])}|`;
 
 const sairedisLine = fc.oneof(
   made([one('c', 's'), prefix, hop], (op, dest, oid) => `${op}|${asicRoute(dest)}${to(oid)}`),
@@ -48,7 +46,9 @@ const sairedisLine = fc.oneof(
   made([status, status], (a, b) => `E|SAI_STATUS_FAILURE||${a}|${b}`),
   made([one('G', 'A'), status], (letter, answer) => `${letter}|${answer}`),
   made([port], (oid) => `n|port_state_change|[{"port_id":"${oid}","port_state":"DOWN"}]|`),
-  made([one('LEARNED', 'LEARNED', 'AGED', 'FLUSHED'), one('AA', 'BB')], fdb),
+  made([one('LEARNED', 'LEARNED', 'AGED', 'FLUSHED'), one('AA', 'BB')], (event, mac) =>
+    fdbEvent(event, mac, 'oid:0x26000000000001'),
+  ),
   one(
     'a|INIT_VIEW',
     'a|APPLY_VIEW',
