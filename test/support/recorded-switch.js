@@ -6,8 +6,6 @@ import { run } from './cli.js';
 /** The stages of test/sonic/replay.js, in order. */
 export const STAGES = ['configured', 'warm-restart', 'cold-restart'];
 
-/** A warm restart records STATE_DB's learnt addresses as if they came from APPL_DB. */
-const MISFILED = /^FDB_TABLE:/;
 /** orchagent consumes these, and the scenario has rows in each. */
 const CONSUMED = /^(ROUTE|NEIGH|INTF|VLAN|VLAN_MEMBER|PORT|LAG|LAG_MEMBER|VRF|COPP|BUFFER_\w+)_TABLE:/;
 const ENTRIES = /^ASIC_STATE:.*\}$/;
@@ -23,7 +21,7 @@ export async function checkReplay(t, folder) {
     const { tuples, status } = await run(t, undefined, args);
     const replayed = new Map(tuples.map((tuple) => [tuple.table + separator + tuple.key, tuple]));
     t.is(status, 0);
-    for (const [redisKey, { fields, partial }] of [...replayed].filter(([key]) => !MISFILED.test(key))) {
+    for (const [redisKey, { fields, partial }] of replayed) {
       const real = Object.entries(stored[redisKey]?.value ?? { absent: '' })
         .map(([name, value]) => [name.replace(/@$/, ''), value])
         .filter(([name]) => name in fields || !(partial || name === 'NULL'));

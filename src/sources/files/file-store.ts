@@ -14,6 +14,7 @@ import type { SavedStore } from '../../swss/source.js';
 import { flatKey, type Input, isScrubbedInput } from './json/input.js';
 import { checkSeparator, type SeparatorCheck } from './origin.js';
 import { FDB_KEY_START } from './recording/notifications.js';
+import { FDB_TABLE } from './recording/warm-start.js';
 
 /** The times, as they are shown, between which a recording or a log of tuples has entries. */
 export interface Span {
@@ -29,6 +30,8 @@ export class FileStore extends HeldStore implements SavedStore {
   base: Input | undefined;
   /** The rows whose last operation was a delete. What comes for them next is the whole row. */
   deleted = new Set<string>();
+  /** The rows that a log has lost sight of. */
+  letGo = new Set<string>();
   /** Whether the input has any row of it. */
   isUsed = false;
   isRecorded = false;
@@ -61,7 +64,8 @@ export class FileStore extends HeldStore implements SavedStore {
       return this.strings.has(redisKey) ? redisKey : flatKey(table, key, ref.separator);
     };
     moved.adopt(this, keepsKeys ? undefined : rejoin);
-    moved.deleted = keepsKeys ? this.deleted : new Set(Array.from(this.deleted, rejoin));
+    for (const keys of ['deleted', 'letGo'] as const)
+      moved[keys] = keepsKeys ? this[keys] : new Set(Array.from(this[keys], rejoin));
     return moved;
   }
 
@@ -85,6 +89,8 @@ export class FileStore extends HeldStore implements SavedStore {
     if (isAsicDatabase(this.ref))
       return (redisKey) => redisKey.endsWith('}') && !redisKey.startsWith(FDB_KEY_START);
     const tables = new Set([...this.rows.keys(), ...this.deleted].map(this.#tableOf));
+    // A warm start leaves some of its rows in doubt.
+    tables.delete(FDB_TABLE);
     return (redisKey) => tables.has(this.#tableOf(redisKey));
   }
 
@@ -129,7 +135,8 @@ export class FileStore extends HeldStore implements SavedStore {
         : (redisKey: string) => !isFiltered(redisKey) || (!!named && !choice.fields);
     return {
       isAbsent: (redisKey) =>
-        this.deleted.has(redisKey) || (!isWindowed && !hides(redisKey) && wouldHave(redisKey)),
+        this.deleted.has(redisKey) ||
+        (!isWindowed && !this.letGo.has(redisKey) && !hides(redisKey) && wouldHave(redisKey)),
       lacks: (redisKey, name) =>
         !!named?.accepts(name) || !!this.lacking.get(redisKey)?.has(withoutListMark(name)),
       isFiltered,

@@ -219,3 +219,23 @@ test('a failed dump of the ASIC and a failed poll are called what they are', asy
   t.regex(stderr, /^.*the request SYNCD_INVOKE_DUMP failed.*\n.*a request for counters failed.*\n$/);
   t.like(tuples, [{ error: undefined }]);
 });
+
+test('a learnt address is left out only at a warm start, and then is not taken for absent', async (t) => {
+  const fdb = (seconds, mac, type) => `${seconds} FDB_TABLE:Vlan10:${mac}|SET|port:Ethernet0|type:${type}`;
+  const started = (port) =>
+    recording(
+      '1 recording started',
+      `2 PORT_TABLE:Ethernet0|SET|${port}`,
+      fdb(3, 'a', 'dynamic'),
+      fdb(3, 'b', 'static'),
+    ) + recording(fdb(3, 'c', 'dynamic')).replace('11:40', '11:50');
+  const keysAfter = async (port) => (await from(t, started(port), 'dump', 'FDB_TABLE', '-o', 'keys')).lines;
+  const WARM = 'lanes:1|oper_status:up';
+  for (const port of ['lanes:1', 'oper_status:up'])
+    t.deepEqual(await keysAfter(port), ['Vlan10:a', 'Vlan10:b', 'Vlan10:c']);
+  t.deepEqual(await keysAfter(WARM), ['Vlan10:b', 'Vlan10:c']);
+  const sides = ['lanes:1', WARM].map((port) => fileWith(t, started(port), 'swss.rec'));
+  const { stdout, stderr } = await run(t, undefined, ['diff', ...sides, '--table', 'FDB_TABLE']);
+  t.is(stdout, '');
+  t.regex(stderr, /left out the learnt addresses in FDB_TABLE at a warm start/);
+});

@@ -69,6 +69,8 @@ const swssLine = fc.oneof(
     'INTF_TABLE:Ethernet0|SET|vrf_name:Vrf1',
     'DASH_VNET_TABLE:v|SET|pb:\n\x01 10.1.7.0/24',
     'recording started',
+    'PORT_TABLE:Ethernet8|SET|lanes:1|oper_status:up',
+    'FDB_TABLE:10.1.7.0/24|SET|port:Ethernet0|type:dynamic',
   ),
 );
 

@@ -17,6 +17,7 @@ import {
   SAIREDIS_START,
 } from './sairedis.js';
 import { lookalikeOf, parseSwss, SWSS_DATABASES, SWSS_START } from './swss.js';
+import { FDB_TABLE, WarmStart } from './warm-start.js';
 
 export interface ExchangeOptions {
   readonly notice: Notice;
@@ -58,6 +59,7 @@ export class Exchanges {
   #after: RecordedEntry[] = [];
   #query: { text: string; context: LineContext } | undefined;
   readonly #noted = new Set<string>();
+  readonly #warmStart = new WarmStart();
 
   constructor(options: ExchangeOptions) {
     this.#options = options;
@@ -117,6 +119,7 @@ export class Exchanges {
         restarted: text === SWSS_START ? SWSS_DATABASES : SAIREDIS_DATABASES,
         file: this.file,
       });
+    if (text === SWSS_START) this.#warmStart.begin(context.time);
     if (QUERIES.includes(letter)) this.#query = { text, context };
     if (this.#query || text === SWSS_START) return true;
     const requests = parseSairedis(text);
@@ -129,8 +132,13 @@ export class Exchanges {
     const lookalike = lookalikeOf(text);
     if (lookalike) throw notSwssRec(this.file, lookalike);
     const request = parseSwss(text);
-    if (request) this.#ready.push(operationOf(request, context));
-    return request !== undefined;
+    if (!request) return false;
+    if (!this.#warmStart.doubts(request, context.time)) this.#ready.push(operationOf(request, context));
+    else
+      this.#noteOnce(
+        `left out the learnt addresses in ${FDB_TABLE} at a warm start, since they may be STATE_DB's`,
+      );
+    return true;
   }
 
   #readNotification(text: string, context: LineContext): boolean {
@@ -166,9 +174,13 @@ export class Exchanges {
         : letter === 'f'
           ? 'an FDB flush'
           : 'a request for counters';
-    if (isView || !this.#noted.has(what))
-      this.#options.notice(`${this.file}: ${what} failed at ${recordedTime}: ${error}`);
-    this.#noted.add(what);
+    const text = `${what} failed at ${recordedTime}: ${error}`;
+    this.#noteOnce(text, isView ? text : what);
+  }
+
+  #noteOnce(text: string, kind = text): void {
+    if (!this.#noted.has(kind)) this.#options.notice(`${this.file}: ${text}`);
+    this.#noted.add(kind);
   }
 }
 

@@ -13,6 +13,7 @@ import { inScope, refOf } from '../origin.js';
 import { SAIREDIS_DATABASES } from './sairedis.js';
 import { Sieve } from './sieve.js';
 import { SWSS_DATABASES, SWSS_START } from './swss.js';
+import { FDB_TABLE, WARM_SIGN } from './warm-start.js';
 
 /** Past this, searching is no quicker than parsing. */
 export const MAX_TEXTS = 5000;
@@ -67,12 +68,13 @@ export class Search {
         ? [SWSS_START, INTERFACE_TABLE]
         : [];
     if (!SWSS_DATABASES.some((db) => this.concerns(db))) return names;
-    if (rows) return [SWSS_START, ...names, ...rows.filter((text) => !text.startsWith(`${ASIC_TABLE}:`))];
+    const always = [SWSS_START, ...names, ...(this.#selectors[0].coversTable(FDB_TABLE) ? [WARM_SIGN] : [])];
+    if (rows) return [...always, ...rows.filter((text) => !text.startsWith(`${ASIC_TABLE}:`))];
     const chosen = this.#selectors.map(
       ({ requiredTexts }) =>
         requiredTexts.find((texts) => texts.every(({ length }) => length > 2)) ?? requiredTexts.at(0),
     );
-    return chosen.every((texts) => texts !== undefined) ? [SWSS_START, ...names, ...chosen.flat()] : undefined;
+    return chosen.every((texts) => texts !== undefined) ? [...always, ...chosen.flat()] : undefined;
   }
 
   #ofSairedis(rows: Texts): Texts {
