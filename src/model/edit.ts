@@ -86,6 +86,13 @@ export function mergeInto(row: Map<string, string>, edit: Edit, fields = unpackR
   for (const [name, value] of given) row.set(name, value);
 }
 
+/** The stored fields that a merge may change or take away. */
+export function touchedFields(row: ReadonlyMap<string, string>, edit: Edit): Row {
+  const fields = unpackRow(edit.fields);
+  const names = new Set([...displacedNames(edit, fields), ...toMap(fields).keys()]);
+  return [...names].flatMap((name) => (row.has(name) ? [name, row.get(name) ?? ''] : []));
+}
+
 /** The row after an edit. A row that loses its last field stays, as an empty row. */
 export function applyEdit(before: Row | undefined, edit: Edit): Row | undefined {
   const { kind, style, consumerState } = edit;

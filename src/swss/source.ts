@@ -59,6 +59,8 @@ export interface Interest {
   readonly names?: boolean;
   /** Only the requests that failed. */
   readonly failures?: boolean;
+  /** The changes are only counted, so they may lack fields. */
+  readonly countsOnly?: boolean;
   /** Only the rows that mention this text are wanted. */
   readonly mention?: string;
 }

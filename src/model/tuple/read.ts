@@ -27,6 +27,9 @@ export interface SavedChange extends Omit<Change, 'ref' | 'names' | 'row' | 'pre
   readonly line: number;
 }
 
+/** The lines of a file of tuples, in batches. */
+export type Tuples = AsyncIterable<readonly (SavedChange | Marker)[]>;
+
 /** The text that a scalar or `{"base64": ...}` stands for, or undefined for anything else. */
 export function scalarText(value: Json | undefined): string | undefined {
   if (typeof value === 'string') return value;

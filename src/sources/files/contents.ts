@@ -1,7 +1,6 @@
 // What some paths hold, sorted by how each is read.
-import type { Marker } from '../../model/change.js';
 import type { Scope } from '../../model/scope.js';
-import type { SavedChange } from '../../model/tuple/read.js';
+import type { Tuples } from '../../model/tuple/read.js';
 import { InputError } from '../../support/errors.js';
 import type { Notice } from '../../swss/source.js';
 import type { InputOptions, SavedOptions } from '../options.js';
@@ -22,7 +21,7 @@ export interface FileOptions extends InputOptions, Pick<SavedOptions, 'since' | 
 export interface TupleFile {
   readonly input: Input;
   /** Gives its tuples from the start. */
-  read(): AsyncIterable<readonly (SavedChange | Marker)[]>;
+  read(): Tuples;
 }
 
 export interface Contents {

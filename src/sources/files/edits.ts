@@ -16,7 +16,9 @@ import { inScope, originOf, refOf } from './origin.js';
 import { SavedSource } from './source.js';
 
 /** Some edits of one database, as a file has them. */
-export interface Part extends Pick<Section, 'input' | 'rows' | 'separator' | 'bareTables'> {
+export interface Part
+  extends Pick<Section, 'input' | 'rows' | 'separator' | 'bareTables'>,
+    Partial<Pick<Section, 'letGo'>> {
   readonly origin: Origin;
   /** What the input can vouch for, if that is not everything. */
   readonly knowledge?: Knowledge;
@@ -77,7 +79,7 @@ export async function allParts(inputs: Inputs): Promise<{ read: Input[]; parts: 
   }
   const read = [...documents];
   for (const file of tuples) {
-    noteFailedRequests(name, await holdTuples(file.input, file.read()), options.notice);
+    noteFailedRequests(name, await holdTuples(file.input, inputs.tuplesOf(file.read())), options.notice);
     read.push(file.input);
   }
   for (const { files, missing } of bundles.map((bundle) => chooseDumps(bundle, scope))) {
@@ -112,7 +114,11 @@ export async function* arrivingParts(inputs: Inputs): AsyncGenerator<Part> {
     run.rows.push(rowOfChange(change, run.separator));
   };
   const replay = inputs.rewind(contents, true);
-  replay.audience = { mayWant: ({ ref }) => inScope(ref, scope), hear: ({ ref }, change) => add(ref, change) };
+  replay.audience = {
+    takesParts: true,
+    mayWant: ({ ref }) => inScope(ref, scope),
+    hear: ({ ref }, change) => add(ref, change),
+  };
   try {
     for await (const entries of inputs.timeline(contents, [], () => {}) ?? []) {
       for (const entry of entries) {

@@ -1,4 +1,5 @@
 import type { Scope } from '../../model/scope.js';
+import type { Tuples } from '../../model/tuple/read.js';
 import { obtain } from '../../support/collections.js';
 import type { Interest, LeftOut } from '../../swss/source.js';
 import { type Bundle, readDump } from './bytes/bundle.js';
@@ -20,6 +21,7 @@ import { Search } from './recording/search.js';
 import { intoSeries, merged, readSeries, searchSeries, type SeriesOptions } from './recording/timeline.js';
 import { TimeWindow } from './recording/window.js';
 import { Replay, type ReplayOptions } from './replay.js';
+import { acrossRestarts } from './restarted-watch.js';
 
 export interface SavedSourceOptions extends FileOptions {
   /** Hears the size of each part of a file that has been read, and undefined before rows are handed out. */
@@ -32,7 +34,7 @@ export interface Replayed {
   readonly broken: readonly Parameters<LeftOut>[];
 }
 
-async function* withFallback(file: TupleFile): Timeline {
+async function* withFallback(file: TupleFile): Tuples {
   const { input } = file;
   const { db, namespace } = input.fallback;
   for await (const batch of file.read())
@@ -83,6 +85,12 @@ export class Inputs {
     return new Search(interest, this.scope, this.options.separator);
   }
 
+  /** A follower writes each tuple as it comes, and has nothing to take back. */
+  tuplesOf(batches: Tuples): Tuples {
+    const { name, window, options } = this;
+    return options.follows ? batches : acrossRestarts(batches, { name, window, notice: options.notice });
+  }
+
   /** What has an order in time, with the recordings of `bundles`. With an interest, lines that cannot bear on it are skipped. */
   timeline(
     contents: Contents,
@@ -107,7 +115,7 @@ export class Inputs {
         return interest ? searchSeries(files, this.searchFor(interest), all, rows) : readSeries(files, all);
       };
       return merged([
-        ...tuples.map(withFallback),
+        ...(tuples.length > 0 ? [this.tuplesOf(merged(tuples.map(withFallback)))] : []),
         ...intoSeries(recordings).map((files) => read(files, { open, leftOut: undefined })),
         ...bundles.flatMap((bundle) => intoSeries(bundle.recordings).map((files) => read(files, {}))),
       ]);

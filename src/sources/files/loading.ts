@@ -196,7 +196,7 @@ export async function planWhole(
     const placer = new Placer(databases);
     const placed = new Map<ServerStore, Placed>();
     for (const part of parts) {
-      const { input, origin, rows, bareTables, knowledge } = part;
+      const { input, origin, rows, bareTables, knowledge, letGo } = part;
       if (!inScope(move(origin), scope)) {
         notice(
           `${input.name}: skipped ${counted(rows.length, 'row')} of ${inScope(origin, { ...scope, databases: undefined }) ? refLabel(refOf(origin)) : `the namespace ${origin.namespace ?? HOST_NAMESPACE}`}`,
@@ -208,9 +208,10 @@ export async function planWhole(
       const earlier = placed.get(store);
       const isAbsent = (redisKey: string): boolean => {
         const { table, key } = splitKey(redisKey, store.ref.separator);
-        return knowledge
-          ? knowledge.isAbsent(joinKey(table, key, part.separator))
-          : !(hasSecretKeys(table) && isScrubbedInput(input));
+        const own = joinKey(table, key, part.separator);
+        return (
+          knowledge?.isAbsent(own) ?? !(letGo?.has(own) || (hasSecretKeys(table) && isScrubbedInput(input)))
+        );
       };
       placed.set(store, {
         store,

@@ -37,6 +37,8 @@ const RESTART_BATCH = 2000;
 export interface Audience {
   /** Asked for each write, also outside the window. Making a change has a cost. */
   mayWant(store: FileStore, redisKey: string): boolean;
+  /** A merge into a large row that it has heard of may come as only the fields that were sent. */
+  readonly takesParts?: boolean;
   /** Hears a change within the window: a SET after it is made, and a DEL before, so that each still has its names. */
   hear(store: FileStore, change: Change): void;
 }
@@ -188,8 +190,10 @@ export class Replay {
     const edit: Edit = { kind, redisKey, fields, partial, style: 'exact' };
     if (!this.audience?.mayWant(store, redisKey) || place !== 'within' || isSilent)
       return this.#make(store, error ? undefined : edit, undefined, place === 'within');
-    const prev = exists && !asked ? store.rowAt(redisKey) : undefined;
-    const row = asked || (isPartial && !prev) ? fields : applyEdit(prev, edit);
+    const isPart =
+      kind === 'merge' && this.audience.takesParts && store.isLarge(redisKey) && this.#isHeard(store, redisKey);
+    const prev = exists && !asked && !isPart ? store.rowAt(redisKey) : undefined;
+    const row = asked || isPart || (isPartial && !prev) ? fields : applyEdit(prev, edit);
     const { table, key } = splitKey(redisKey, store.ref.separator);
     const change: Change = {
       ref: store.ref,
@@ -200,17 +204,21 @@ export class Replay {
       time,
       cause: 'event',
       recordedTime,
-      partial,
+      partial: isPart || partial,
       wasPartial: (wasPartial && !isPartial && !asked) || undefined,
       error,
       names: undefined,
     };
     this.#make(
       store,
-      error ? undefined : editTo(redisKey, row, isPartial),
+      error ? undefined : isPart ? edit : editTo(redisKey, row, isPartial),
       asked ? { ...change, partial: true, request: asked } : change,
       true,
     );
+  }
+
+  #isHeard(store: FileStore, redisKey: string): boolean {
+    return !this.#options.window.hasStart || !!this.#written.get(store)?.has(redisKey);
   }
 
   /** Each row that a failed request wrote is made again from the row before, with the requests that succeeded. */
@@ -275,6 +283,13 @@ export class Replay {
     if (time !== undefined) (store.span ??= this.#tupleSpan ??= { first: saved, last: saved }).last = saved;
     if (place === 'after') return;
     const edit = rowOfChange(saved, store.ref.separator);
+    if (saved.isLetGo) {
+      const change = store.resync(edit.redisKey, store.rowAt(edit.redisKey), false, saved);
+      if (this.audience?.mayWant(store, edit.redisKey) && place === 'within')
+        this.audience.hear(store, saved.type ? asStringChange(change) : change);
+      store.apply(edit);
+      return void store.letGo.add(edit.redisKey);
+    }
     if (!this.audience?.mayWant(store, edit.redisKey) || place !== 'within')
       return this.#make(store, error ? undefined : edit, undefined, place === 'within');
     const [given, prev] = [saved.row, saved.prev].map((packed) =>

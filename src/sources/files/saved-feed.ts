@@ -28,6 +28,9 @@ export interface SavedFeedOptions extends FollowOptions {
   readonly onItems: () => void;
 }
 
+/** A short line can change a huge row, so a batch is also bounded by the names and values of its rows. */
+const MAX_HELD_TEXTS = 100_000;
+
 /** The rows of files, then each operation of their recordings, to the end of the input. */
 export class SavedFeed implements Feed, Audience {
   readonly started = true;
@@ -44,6 +47,7 @@ export class SavedFeed implements Feed, Audience {
   #playback: Promise<Playback> | undefined;
   /** The time of the first entry. */
   #start: Timed | undefined;
+  #heldTexts = 0;
   #isSynced = false;
   #hasSelected = false;
   #isClosed = false;
@@ -64,7 +68,7 @@ export class SavedFeed implements Feed, Audience {
       for await (const changes of selector ? store.list(selector) : []) {
         const time = Date.now();
         for (const change of changes) this.#add(store, { ...change, time, cause: 'initial' });
-        yield this.#items.splice(0);
+        yield this.#handOut();
       }
     }
     for await (const entries of timeline ?? []) {
@@ -75,9 +79,10 @@ export class SavedFeed implements Feed, Audience {
           else if ('marker' in entry) this.#passOn(entry);
           else replay.play(entry);
           this.#review(entry);
+          if (this.#heldTexts > MAX_HELD_TEXTS) yield this.#handOut();
         }
       } finally {
-        if (!this.#isClosed) yield this.#items.splice(0);
+        if (!this.#isClosed) yield this.#handOut();
       }
     }
     this.stores = playback.end();
@@ -96,6 +101,10 @@ export class SavedFeed implements Feed, Audience {
     return this.#chosen.get(store);
   }
 
+  get takesParts(): boolean {
+    return !!this.#options.interest.countsOnly;
+  }
+
   mayWant(store: FileStore, redisKey: string): boolean {
     return this.#chosenIn(store)?.mayWant(redisKey) ?? false;
   }
@@ -111,6 +120,12 @@ export class SavedFeed implements Feed, Audience {
     else if (!initial) return;
     if (interest.names) store.names?.annotate(change);
     this.#items.push(change);
+    this.#heldTexts += change.row?.length ?? 0;
+  }
+
+  #handOut(): StreamItem[] {
+    this.#heldTexts = 0;
+    return this.#items.splice(0);
   }
 
   #review(entry: Timed): void {
@@ -149,7 +164,7 @@ export class SavedFeed implements Feed, Audience {
       notice(`${restart.file}: orchagent started again at ${restart.recordedTime}`);
       this.#mark('GAP', restart);
     }
-    for (const _ of replay.restart(restart)) yield this.#items.splice(0);
+    for (const _ of replay.restart(restart)) yield this.#handOut();
     if (isShown) this.#mark('SYNCED', restart);
   }
 

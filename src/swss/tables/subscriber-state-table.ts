@@ -37,6 +37,8 @@ export interface SubscriberOptions {
   readonly enableNotifications?: boolean;
   /** @internal Rescan if notifications are off, instead of failing. */
   readonly rescans?: boolean;
+  /** For `summarize`: a recording's changes may lack fields. Not with stages that look at them. */
+  readonly countsOnly?: boolean;
   /** Filters and the like, in the order that they apply. */
   readonly stages?: readonly Stage[];
   /** Closes the subscriber. */
@@ -80,13 +82,13 @@ export class SubscriberStateTable implements AsyncIterable<TimedTuple> {
     options: SubscriberOptions = {},
   ) {
     databases.checkOpen();
-    const { keys, onNotice, signal } = options;
+    const { keys, countsOnly, onNotice, signal } = options;
     const notice = onNotice ? (text: string) => onNotice(spellOptions(text)) : databases.notice;
     this.selection = checkSelection({ ...selectionOf(databases, tables), ...(keys && { keys }) });
     this.#options = options;
     const { names, failures, mention, stages } = planStages(options.stages ?? [], options.names ?? false);
     [this.#wantsNames, this.#stages] = [names, stages];
-    this.databases = databases.about({ selection: this.selection, names, failures, mention });
+    this.databases = databases.about({ selection: this.selection, names, failures, mention, countsOnly });
     const { source, scope } = this.databases;
     const following: FollowOptions = {
       initial: options.initial ?? true,

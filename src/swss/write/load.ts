@@ -2,12 +2,13 @@ import { deletion, type Edit, netEdits } from '../../model/edit.js';
 import { splitKey } from '../../model/key.js';
 import { Selector, type TableChoice } from '../../model/selector.js';
 import { gathered } from '../../support/async.js';
-import { splitRuns } from '../../support/collections.js';
+import { obtain, splitRuns } from '../../support/collections.js';
 import { InputError, reworded, ServerError } from '../../support/errors.js';
 import { option } from '../../support/option-names.js';
 import type { Databases } from '../databases.js';
 import type { ServerStore, Store } from '../source.js';
 import { checkSelection } from '../tables/table-name.js';
+import type { Foresight } from './store-writer.js';
 import { type PlanOptions, rowsToWrite, type RunOptions, type WritePart, WritePlan } from './write-plan.js';
 import type { WriteReport } from './write-result.js';
 
@@ -97,11 +98,13 @@ export async function followPlaced(
   runs: AsyncIterable<Pick<Placed, 'store' | 'edits'>>,
   options: LoadOptions & RunOptions & { readonly report: WriteReport },
 ): Promise<void> {
+  const foresights = new Map<ServerStore, Foresight>();
   const write = async (store: ServerStore, edits: readonly Edit[]): Promise<void> => {
+    const foresight = options.dryRun ? obtain(foresights, store, (): Foresight => new Map()) : undefined;
     try {
       const plan = await WritePlan.of(
         databases,
-        [{ store, edits, distinct: false, isStreamed: true }],
+        [{ store, edits, distinct: false, isStreamed: true, foresight }],
         options,
       );
       await plan.runNow(options);

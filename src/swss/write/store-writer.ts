@@ -43,13 +43,21 @@ export class WriteInterrupted extends Error {
   override readonly name = 'AbortError';
 }
 
+/** A row as the edits of a preview would leave it. */
+export interface ForeseenRow {
+  take(edit: Edit, delivery: Delivery): Outcome;
+}
+
+/** By Redis key. A preview that may meet a row twice keeps its rows here, and a later one can go on from them. */
+export type Foresight = Map<string, ForeseenRow>;
+
 export interface StoreWriter {
   /** Those of `tables` that take the producer protocol. Refuses a write that would not reach its daemon. */
   producerTables(tables: readonly string[], via: Via | undefined): Promise<Set<string>>;
   /** The Redis keys of the selected rows that a consumer has yet to take. */
   stagedKeys(selector: Selector): Promise<string[]>;
   /** Reads the rows, checks their types and works out each effect, in order. Writes nothing. */
-  preview(edits: readonly Edit[], delivery: Delivery, distinct: boolean): AsyncIterable<Outcome[]>;
+  preview(edits: readonly Edit[], delivery: Delivery, foresight?: Foresight): AsyncIterable<Outcome[]>;
   /** Writes in order, once. Each row is judged as it is written. An error says exactly what went in. */
   commit(edits: readonly Edit[], options: CommitOptions): AsyncIterable<Outcome[]>;
 }

@@ -13,7 +13,14 @@ import { quoted } from '../../support/wording.js';
 import type { Databases } from '../databases.js';
 import { patchFor, type PatchOptions } from '../diff/patch.js';
 import type { ServerStore } from '../source.js';
-import { beforeWriting, type Delivery, type Via, WriteInterrupted } from './store-writer.js';
+import {
+  beforeWriting,
+  type Delivery,
+  type Foresight,
+  type Outcome,
+  type Via,
+  WriteInterrupted,
+} from './store-writer.js';
 import { fitsOneStep, isSmallWrite, workOf } from './work.js';
 import { changesOf, WriteReport, type WriteResult } from './write-result.js';
 
@@ -40,6 +47,8 @@ export interface WritePart {
   readonly needsNoCheck?: boolean;
   /** A piece of a stream, which nobody expects to be atomic. */
   readonly isStreamed?: boolean;
+  /** The rows as the dry runs of the stream's earlier pieces have left them. */
+  readonly foresight?: Foresight;
 }
 
 export interface RunOptions {
@@ -72,6 +81,13 @@ async function route(part: WritePart, { via, raw = false }: PlanOptions): Promis
   };
   const edits = producerTables.size > 0 ? part.edits.map(asSent) : part.edits;
   return { ...part, edits, delivery: { producerTables, always: part.always ?? via === 'producer', raw } };
+}
+
+function preview(
+  { store, delivery, distinct, foresight }: RoutedPart,
+  edits: readonly Edit[],
+): AsyncIterable<Outcome[]> {
+  return store.writer.preview(edits, delivery, foresight ?? (distinct ? undefined : new Map()));
 }
 
 function tablesOf({ store, edits }: WritePart): string[] {
@@ -121,9 +137,9 @@ export class WritePlan {
   countDeletions(): Promise<number> {
     return this.#databases.read(async () => {
       let count = 0;
-      for (const { store, edits, delivery, distinct } of this.#parts) {
-        const deletions = edits.filter(({ kind }) => kind === 'delete');
-        for await (const outcomes of store.writer.preview(deletions, delivery, distinct))
+      for (const part of this.#parts) {
+        const deletions = part.edits.filter(({ kind }) => kind === 'delete');
+        for await (const outcomes of preview(part, deletions))
           count += outcomes.filter(({ existed }) => existed).length;
       }
       return count;
@@ -172,9 +188,10 @@ export class WritePlan {
     const { signal } = this.#options;
     for (const { store } of this.#parts) report.countsOf(store.ref);
     const due = dryRun ? [] : await beforeWriting(() => this.#checked(report));
-    for (const [i, { store, edits, delivery, distinct }] of this.#parts.entries()) {
+    for (const [i, part] of this.#parts.entries()) {
+      const { store, edits, delivery } = part;
       const batches = dryRun
-        ? store.writer.preview(edits, delivery, distinct)
+        ? preview(part, edits)
         : store.writer.commit(due[i].edits, {
             ...delivery,
             atomic: due[i].atomic,
@@ -202,7 +219,8 @@ export class WritePlan {
    */
   async #checked(report: WriteReport): Promise<{ edits: readonly Edit[]; atomic: boolean }[]> {
     const due = [];
-    for (const { store, edits, delivery, distinct, needsNoCheck, isStreamed } of this.#parts) {
+    for (const part of this.#parts) {
+      const { store, edits, needsNoCheck, isStreamed } = part;
       const small = isSmallWrite(edits);
       if (due.length === 0 && (small || (needsNoCheck && !fitsOneStep(edits.length, 0)))) {
         due.push({ edits, atomic: small });
@@ -210,7 +228,7 @@ export class WritePlan {
       }
       const changing: Edit[] = [];
       let [allWork, changingWork] = [0, 0];
-      for await (const outcomes of store.writer.preview(edits, delivery, distinct)) {
+      for await (const outcomes of preview(part, edits)) {
         this.#options.signal?.throwIfAborted();
         for (const { edit, effect, before } of outcomes) {
           const work = workOf(edit, before);

@@ -60,6 +60,8 @@ export interface Section extends Origin {
   readonly bareTables: { readonly name: string; readonly drop: boolean }[];
   /** The keys of a redis-dump that are not hashes. */
   readonly others: Map<string, OtherKey>;
+  /** The rows that a log has lost sight of, each with the length of `rows` at that time. */
+  readonly letGo: Map<string, number>;
 }
 
 export type InputFormat =
@@ -110,6 +112,7 @@ export class Input {
       rows: [],
       bareTables: [],
       others: new Map(),
+      letGo: new Map(),
     });
     return (this.#latest = obtain(this.#sections, JSON.stringify([db, namespace, host]), make));
   }

@@ -2,7 +2,7 @@
 import { isNotification } from '../../../model/asic.js';
 import { BUILT_IN_CATALOG, DEFAULT_DATABASE, findDatabase } from '../../../model/catalog.js';
 import type { Marker } from '../../../model/change.js';
-import type { SavedChange } from '../../../model/tuple/read.js';
+import type { SavedChange, Tuples } from '../../../model/tuple/read.js';
 import { InputError } from '../../../support/errors.js';
 import { inFile } from '../../../support/line-error.js';
 import { counted } from '../../../support/wording.js';
@@ -10,7 +10,7 @@ import type { Notice } from '../../../swss/source.js';
 import { type InputFile, lineRuns, MIB, type Opened } from '../bytes/file.js';
 import { originNamed } from '../bytes/file-names.js';
 import { refuseOtherSyntax } from './foreign.js';
-import { Input, rowOfChange } from './input.js';
+import { flatKey, Input, rowOfChange } from './input.js';
 import { JsonReader, type ReadingRules } from './json-reader.js';
 import { JsonStream, MAX_OBJECTS, overLimit } from './json-stream.js';
 import { quotedName } from './rows.js';
@@ -72,10 +72,7 @@ export async function* readJson(
 }
 
 /** Puts tuples among the rows of their input, and gives the number that tell of failed requests. Markers change no row. */
-export async function holdTuples(
-  input: Input,
-  batches: AsyncIterable<readonly (SavedChange | Marker)[]>,
-): Promise<number> {
+export async function holdTuples(input: Input, batches: Tuples): Promise<number> {
   let [count, failed] = [0, 0];
   for await (const tuples of batches) {
     for (const tuple of tuples) {
@@ -84,11 +81,14 @@ export async function holdTuples(
       // Partial tuples are refused as such.
       input.hasChanges ||= !tuple.partial && (tuple.prev !== undefined || tuple.cause === 'event');
       input.hasListing ||= tuple.cause === 'initial';
-      const { rows, separator } = input.section(tuple);
+      const { rows, separator, letGo } = input.section(tuple);
       if (tuple.error) failed++;
+      else if (tuple.isLetGo) letGo.set(flatKey(tuple.table, tuple.key, separator), rows.length);
       else rows.push(rowOfChange(tuple, separator));
     }
   }
+  for (const { rows, letGo } of input.sections.filter(({ letGo }) => letGo.size > 0))
+    for (const [i, row] of rows.splice(0).entries()) if (i >= (letGo.get(row.redisKey) ?? 0)) rows.push(row);
   return failed;
 }
 

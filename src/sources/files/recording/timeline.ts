@@ -72,9 +72,9 @@ export async function* searchSeries(
   yield* readSeries(files, { ...options, sieve: search.sieveFor(files, failedKeys ? [...failedKeys] : rows) });
 }
 
-interface Cursor {
-  readonly batches: AsyncIterator<readonly Entry[]>;
-  entries: readonly Entry[];
+interface Cursor<Item = Entry> {
+  readonly batches: AsyncIterator<readonly Item[]>;
+  entries: readonly Item[];
   next: number;
 }
 
@@ -95,17 +95,19 @@ async function refill(cursor: Cursor): Promise<boolean> {
 }
 
 /** Always takes the earliest head, so each timeline keeps its own order when its clock steps back. */
-export async function* merged(timelines: readonly Timeline[]): Timeline {
+export async function* merged<Item extends Entry>(
+  timelines: readonly AsyncIterable<readonly Item[]>[],
+): AsyncIterable<readonly Item[]> {
   if (timelines.length === 1) return yield* timelines[0];
   const all = timelines.map(
-    (timeline): Cursor => ({ batches: timeline[Symbol.asyncIterator](), entries: [], next: 0 }),
+    (timeline): Cursor<Item> => ({ batches: timeline[Symbol.asyncIterator](), entries: [], next: 0 }),
   );
   try {
-    const cursors: Cursor[] = [];
+    const cursors: Cursor<Item>[] = [];
     for (const cursor of all) if (await refill(cursor)) cursors.push(cursor);
     while (cursors.length > 0) {
-      const batch: Entry[] = [];
-      let earliest: Cursor;
+      const batch: Item[] = [];
+      let earliest: Cursor<Item>;
       do {
         earliest = cursors.reduce((best, cursor) => (timeAt(cursor) < timeAt(best) ? cursor : best));
         batch.push(earliest.entries[earliest.next++]);

@@ -84,6 +84,8 @@ export class Mirror {
   /** When each large row may next be read, and the event times of those that wait for that. */
   readonly #restsUntil = new WeakMap<MirroredKey, number>();
   readonly #resting = new Map<MirroredKey, number>();
+  /** The time of the whole first listing, by which a log tells its listings apart. A row that changes later is an event. */
+  #startedAt: number | undefined;
 
   constructor(databases: readonly WatchedDatabase[], options: MirrorOptions, clock: Clock) {
     this.databases = databases.map(({ ref, selector }, index) => ({
@@ -102,6 +104,7 @@ export class Mirror {
   markEvent(database: MirroredDatabase, redisKey: string, event: string): void {
     let marks = marksOf(event, event === 'set' && database.selector.namesExactly(redisKey));
     if (!marks) return;
+    this.#startedAt ??= this.#clock.date();
     const key =
       database.keys.get(redisKey) ?? (database.selector.matches(redisKey) && this.#add(database, redisKey));
     if (!key) return;
@@ -114,6 +117,7 @@ export class Mirror {
 
   beginListing(database: MirroredDatabase): void {
     database.listings++;
+    this.#startedAt ??= this.#clock.date();
   }
 
   markListed(database: MirroredDatabase, redisKeys: readonly string[]): void {
@@ -204,6 +208,7 @@ export class Mirror {
 
   /** After a failed read, which says nothing about its rows. The marks are put back. */
   abandonReads(): void {
+    this.#startedAt = undefined;
     for (const batch of this.#reading) {
       for (const [i, key] of batch.keys.entries()) {
         key.flags |= key.taken;
@@ -265,7 +270,7 @@ export class Mirror {
       redisKey,
       row,
       decision === 'changed' ? prev : undefined,
-      time,
+      cause === 'initial' ? (this.#startedAt ?? time) : time,
       cause,
     );
     changes.push(isString ? asStringChange(change) : change);

@@ -5,6 +5,7 @@ import {
   beforeWriting,
   type CommitOptions,
   type Delivery,
+  type Foresight,
   type Outcome,
   type StoreWriter,
   type Via,
@@ -33,8 +34,8 @@ export class LiveWriter implements StoreWriter {
     return listStagedKeys(await this.#reach(), this.#ref, selector);
   }
 
-  async *preview(edits: readonly Edit[], delivery: Delivery, distinct: boolean): AsyncGenerator<Outcome[]> {
-    yield* previewEdits(await this.#reach(), this.#ref, edits, delivery, distinct);
+  async *preview(edits: readonly Edit[], delivery: Delivery, foresight?: Foresight): AsyncGenerator<Outcome[]> {
+    yield* previewEdits(await this.#reach(), this.#ref, edits, delivery, foresight);
   }
 
   async *commit(edits: readonly Edit[], options: CommitOptions): AsyncGenerator<Outcome[]> {

@@ -212,6 +212,7 @@ local function writeRow(how, key, edit)
     local partial = how.kind ~= 'replace' and size > ${MAX_FIELDS} + 2 * #(how.remove or {})
     partial = partial and type(redis.pcall('HGET', key, '')) ~= 'table'
     before = partial and readTouched(how, key, edit) or call('HGETALL', key)
+    if partial then fieldsMet = fieldsMet - size + #edit end
     local changes, doomed = judge(how, edit, before, partial)
     if how.ttl and not changes then changes = (call('PTTL', key) < 0) == (how.ttl ~= '0') end
     if not changes then return '${Letter.unchanged}' end
