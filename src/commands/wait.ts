@@ -84,7 +84,7 @@ function describeRows(result: WaitResult, masker: Masker | undefined, labelled: 
         : `no ${name}`;
     });
     const name = [labelled && refLabel(ref), table, key].filter(Boolean).join(' ');
-    return `${name}: ${fields.join(' ') || 'exists'}`;
+    return `${name}: ${[...new Set(fields)].join(' ') || 'exists'}`;
   };
   const lines = [
     ...absent

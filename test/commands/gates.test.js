@@ -159,3 +159,9 @@ test('a mirror loses a field that went while its row did not meet --where', asyn
   await run(t, mirror, ['load', '--follow', '-'], { input: stdout });
   t.deepEqual(await mirror.snapshot(), { 'T|k': { a: '1' } });
 });
+
+test('a field that two conditions name is shown once', async (t) => {
+  const server = await serverFor(t, { 'PORT|a': { mtu: '9100' } });
+  const { stderr } = await run(t, server, ['wait', 'PORT', '--for', 'mtu=1', '--fail-on', 'm*>0']);
+  t.regex(stderr, /PORT a: mtu=9100\n/);
+});
