@@ -93,7 +93,7 @@ export const watchVerb: Verb = {
     ["swssctl -d config,appl,state watch '*' Ethernet0", 'Follow one port through three databases'],
     ["swssctl watch --during 'swssctl set VLAN Vlan30 vlanid=30'", 'See what one command changes'],
     ['swssctl watch --no-initial --debounce 5s', 'See only the net effect of a config reload'],
-    ['swssctl -d all watch --timeout 10s --summary', 'See what is churning'],
+    ['swssctl -d all watch --timeout 10s --summary --unchanged', 'See what is churning'],
   ],
   run: watch,
 };
