@@ -92,6 +92,7 @@ async function main(): Promise<number> {
     notices,
     stdin: () => process.stdin,
     isStdinFile: () => fstatSync(0).isFile(),
+    continuesFile: () => fstatSync(1).isFile() && fstatSync(1).size > 0,
     isInteractive: () => isatty(0) && isatty(2),
     hasTerminal,
     outlivesHangUp: isDetachedFromTerminal,

@@ -40,6 +40,8 @@ export type Timed = Pick<Change, 'time' | 'recordedTime'>;
 export interface Marker extends Timed {
   readonly marker: 'SYNCED' | 'GAP';
   readonly host: string | undefined;
+  /** The GAP with which a watch goes on in a file that an earlier one began. */
+  readonly isStart?: true;
 }
 
 export type StreamItem = Change | Marker;

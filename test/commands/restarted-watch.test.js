@@ -1,9 +1,10 @@
 // `watch >> log`, started again after rows have gone.
+import { readFileSync } from 'node:fs';
 import test from 'ava';
 import fc from 'fast-check';
 import { open, SubscriberStateTable, Table } from 'swssctl';
 import { SEEDED } from '../support/arbitraries.js';
-import { fileWith, replay, run } from '../support/cli.js';
+import { fileWith, replay, run, shell } from '../support/cli.js';
 import { serverFor } from '../support/server.js';
 
 const ROWS = { 'PORT|a': { mtu: '1' }, 'PORT|b': { mtu: '2' }, 'VLAN|v': { vlanid: '3' } };
@@ -39,6 +40,43 @@ for (const markers of [[], ['--markers']]) {
   });
 }
 
+test('a watch that appends marks its start, so no earlier row need be listed again', async (t) => {
+  for (const now of [{}, { 'PORT|c': { mtu: '4' } }, { 'ACL|x': { f: '1' } }]) {
+    const [server, log] = [await serverFor(t, ROWS), fileWith(t, '')];
+    const append = () => shell(t, server, `swssctl watch --timeout 0 >> ${log}`).done;
+    await append();
+    t.false(readFileSync(log, 'utf8').includes('GAP'));
+    await server.db().flushdb();
+    for (const [redisKey, fields] of Object.entries(now)) await server.db().hset(redisKey, fields);
+    await append();
+    t.regex(readFileSync(log, 'utf8').split('\n')[3], /^\{"time":"[^"]+","op":"GAP","start":true\}$/);
+    t.deepEqual(replay((await dumped(t, log)).tuples), now);
+    const target = await serverFor(t);
+    await run(t, target, ['load', log]);
+    t.deepEqual(await target.snapshot(), now);
+  }
+});
+
+test('a row that outlasts a restart is not deleted in the replay, and other formats get no mark', async (t) => {
+  const [server, log, text] = [await serverFor(t, ROWS), fileWith(t, ''), fileWith(t, 'x\n')];
+  const twice = `swssctl watch --timeout 0 >> ${log}; `.repeat(2);
+  await shell(t, server, `${twice} swssctl watch --timeout 0 -o tsv >> ${text}`).done;
+  const { tuples, stderr } = await run(t, undefined, ['--from', log, 'watch']);
+  t.deepEqual([tuples.map(({ op }) => op), stderr], [Array(6).fill('SET'), '']);
+  t.false(readFileSync(text, 'utf8').includes('GAP'));
+});
+
+test('with markers, a run that lists no rows is known in a pipe and in a file of its own', async (t) => {
+  const server = await serverFor(t, ROWS);
+  const first = await listing(t, server, '--markers');
+  await server.db().flushdb();
+  const second = await listing(t, server, '--markers');
+  for (const paths of [[fileWith(t, first + second)], [fileWith(t, first), fileWith(t, second)]])
+    t.deepEqual((await dumped(t, ...paths)).tuples, []);
+  const resync = `${second.replace('SYNCED', 'GAP')}${second}`;
+  t.deepEqual(replay((await dumped(t, fileWith(t, first + resync))).tuples), ROWS);
+});
+
 test('a narrower second run deletes nothing, since the other rows are only unknown', async (t) => {
   const server = await serverFor(t, ROWS);
   const log = fileWith(t, (await listing(t, server)) + (await listing(t, server, 'PORT', 'a')));
@@ -64,51 +102,61 @@ test('a listing of many batches has one time', async (t) => {
   t.deepEqual([tuples.length, new Set(tuples.map(({ time }) => time)).size], [5000, 1]);
 });
 
-test('at the end of each run, the log has the rows of that run', async (t) => {
-  const key = fc.constantFrom('a', 'b', 'c', 'd');
-  const oneRun = fc.record({
-    listed: fc
-      .uniqueArray(key)
-      .chain((keys) => fc.shuffledSubarray([...keys, 'kept'], { minLength: keys.length + 1 })),
-    events: fc.array(fc.tuple(key, fc.boolean()), { maxLength: 3 }),
-    eventsAt: fc.nat(5),
-  });
-  const property = fc.asyncProperty(fc.array(oneRun, { minLength: 1, maxLength: 4 }), async (runs) => {
-    const timeAt = (n, seconds) => new Date(Date.UTC(2027, 0, 4, n, 0, seconds)).toISOString();
-    const written = runs.map(({ listed, events, eventsAt }, n) => {
-      const tuple = (name, isSet, cause) => ({
-        time: timeAt(n, Number(cause === 'event')),
-        db: 'CONFIG_DB',
-        table: 'T',
-        key: name,
-        op: isSet ? 'SET' : 'DEL',
-        fields: isSet ? { run: `${n}` } : {},
-        cause,
-      });
-      // A row that changes amid the listing comes as an event instead.
-      return listed
-        .filter((name, i) => i < eventsAt || !events.some(([other]) => other === name))
-        .map((name) => tuple(name, true, 'initial'))
-        .toSpliced(eventsAt, 0, ...events.map(([name, isSet]) => tuple(name, isSet, 'event')));
+for (const isMarked of [false, true])
+  test(`at the end of each ${isMarked ? 'marked ' : ''}run, the log has the rows of that run`, async (t) => {
+    const key = fc.constantFrom('a', 'b', 'c', 'd');
+    const kept = isMarked ? [] : ['kept'];
+    const oneRun = fc.record({
+      listed: fc
+        .uniqueArray(key)
+        .chain((keys) => fc.shuffledSubarray([...keys, ...kept], { minLength: keys.length + kept.length })),
+      events: fc.array(fc.tuple(key, fc.boolean()), { maxLength: 3 }),
+      eventsAt: fc.nat(5),
     });
-    const from = fileWith(
-      t,
-      written
-        .flat()
-        .map((tuple) => JSON.stringify(tuple))
-        .join('\n'),
-    );
-    for (const [n, tuples] of written.entries()) {
-      const databases = await open({ from, until: timeAt(n, 30) });
-      const rows = [...(await new Table(databases, 'T').dump())].map(([name, fields]) => [`T|${name}`, fields]);
-      t.deepEqual(Object.fromEntries(rows), replay(tuples));
+    const runsOfLog = fc.array(oneRun, { minLength: 1, maxLength: 4 });
+    const property = fc.asyncProperty(runsOfLog, fc.boolean(), async (runs, clockFalls) => {
+      const stepsBack = isMarked && clockFalls;
+      const timeAt = (n, seconds) =>
+        new Date(Date.UTC(2027, 0, 4, stepsBack ? -n : n, 0, seconds)).toISOString();
+      const markOf = (n) => (isMarked && n > 0 ? [{ time: timeAt(n, -1), op: 'GAP', start: true }] : []);
+      const written = runs.map(({ listed, events, eventsAt }, n) => {
+        const tuple = (name, isSet, cause) => ({
+          time: timeAt(n, Number(cause === 'event')),
+          db: 'CONFIG_DB',
+          table: 'T',
+          key: name,
+          op: isSet ? 'SET' : 'DEL',
+          fields: isSet ? { run: `${n}` } : {},
+          cause,
+        });
+        // A row that changes amid the listing comes as an event instead.
+        return listed
+          .filter((name, i) => i < eventsAt || !events.some(([other]) => other === name))
+          .map((name) => tuple(name, true, 'initial'))
+          .toSpliced(eventsAt, 0, ...events.map(([name, isSet]) => tuple(name, isSet, 'event')));
+      });
+      const from = fileWith(
+        t,
+        written
+          .flatMap((tuples, n) => [...markOf(n), ...tuples])
+          .map((tuple) => JSON.stringify(tuple))
+          .join('\n'),
+      );
+      for (const [n, tuples] of stepsBack ? [] : written.entries()) {
+        if (written.slice(0, n + 1).flat().length === 0) continue;
+        const databases = await open({ from, until: timeAt(n, 30) });
+        const rows = [...(await new Table(databases, 'T').dump())].map(([name, fields]) => [
+          `T|${name}`,
+          fields,
+        ]);
+        t.deepEqual(Object.fromEntries(rows), replay(tuples));
+        await databases.close();
+      }
+      const databases = await open({ from });
+      const replayed = [];
+      for await (const tuple of new SubscriberStateTable(databases, 'T')) replayed.push(tuple);
+      t.deepEqual(replay(replayed), replay(written.at(-1)));
       await databases.close();
-    }
-    const databases = await open({ from });
-    const replayed = [];
-    for await (const tuple of new SubscriberStateTable(databases, 'T')) replayed.push(tuple);
-    t.deepEqual(replay(replayed), replay(written.at(-1)));
-    await databases.close();
+    });
+    await fc.assert(property, { ...SEEDED, numRuns: 200 });
   });
-  await fc.assert(property, { ...SEEDED, numRuns: 200 });
-});

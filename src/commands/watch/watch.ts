@@ -22,7 +22,7 @@ import {
   STREAM_FORMATS,
 } from '../../invocation/printing.js';
 import type { CallOf, Verb } from '../../invocation/verb.js';
-import { isMarker, type Stage, type Stream } from '../../model/change.js';
+import { isMarker, type Stage } from '../../model/change.js';
 import { type FormatName, isForPeople } from '../../output/format.js';
 import { debounce } from '../../stages/debounce.js';
 import { failed } from '../../stages/failed.js';
@@ -115,17 +115,23 @@ function whenReady(switches: number, listener: () => void): Stage {
 async function printAll(
   call: Call,
   format: FormatName,
-  stream: Stream,
-  labelled: boolean,
+  table: SubscriberStateTable,
   afterBatch: () => void,
 ): Promise<void> {
   const { args, flags } = call;
+  const { areSeveral, source } = table.databases;
   const isNamed = [...args, ...(flags.match ?? [])].some((word) => word.includes('IDTO'));
   const printer = await openPrinter(call, format, {
-    labelled,
+    labelled: areSeveral || (!!flags.from && !flags.db),
     skippedTables: flags.raw || isNamed ? [] : ['VIDTORID', 'RIDTOVID'],
   });
-  for await (const items of stream) {
+  // Nothing else could tell a reader of the log that rows may have gone since the last run.
+  const time = Date.now();
+  const starts = format === 'jsonl' && !flags.from && call.continuesFile() ? [...source.hosts] : [];
+  for await (const items of table.changes()) {
+    if (starts.length > 0)
+      await printer.add(starts.splice(0).map((host) => ({ marker: 'GAP', host, time, isStart: true })));
+
     await printer.add(flags.markers ? items : items.filter((item) => !isMarker(item)));
     afterBatch();
   }
@@ -191,14 +197,7 @@ async function watch(call: Call): Promise<number> {
     const summary = await summarize(tap(announce)(table.changes()));
     if (summary.length === 0) notices.aside(flags.failed ? 'nothing failed' : 'nothing changed');
     await printSummary(call, format, summary);
-  } else
-    await printAll(
-      call,
-      format,
-      table.changes(),
-      databases.areSeveral || (!!flags.from && !flags.db),
-      announce,
-    );
+  } else await printAll(call, format, table, announce);
   // A search for failures that finds none has its answer.
   if (!call.signal.aborted && printed !== flags.count && !flags.failed) await (flags.from ? explain() : hinted);
   return ending.status(printed);

@@ -17,8 +17,8 @@ function timeMember({ time, recordedTime }: StreamItem): string {
 }
 
 function markerLine(item: Marker): string {
-  const { marker, host } = item;
-  return `{${timeMember(item)}${host ? `"host":${textJson(host)},` : ''}"op":"${marker}"}\n`;
+  const { marker, host, isStart } = item;
+  return `{${timeMember(item)}${host ? `"host":${textJson(host)},` : ''}"op":"${marker}"${isStart ? ',"start":true' : ''}}\n`;
 }
 
 /** Gives the line of each item. Neighbours mostly share their table, so its text is kept ready. */

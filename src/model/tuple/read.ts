@@ -103,7 +103,8 @@ export function readTuple(tuple: Json, line: number): SavedChange | Marker {
   const op = tuple.get('op');
   const host = optionalText(tuple, 'host');
   const { time, recordedTime } = readTime(tuple);
-  if (op === 'SYNCED' || op === 'GAP') return { marker: op, host, time, recordedTime };
+  if (op === 'SYNCED' || op === 'GAP')
+    return { marker: op, host, time, recordedTime, isStart: tuple.get('start') === true || undefined };
   if (op !== 'SET' && op !== 'DEL') throw new LineError(tuple.line, 'a tuple needs "op": "SET" or "DEL"');
   const table = optionalText(tuple, 'table');
   const key = optionalText(tuple, 'key');

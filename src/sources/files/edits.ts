@@ -79,7 +79,7 @@ export async function allParts(inputs: Inputs): Promise<{ read: Input[]; parts: 
   }
   const read = [...documents];
   for (const file of tuples) {
-    noteFailedRequests(name, await holdTuples(file.input, inputs.tuplesOf(file.read())), options.notice);
+    noteFailedRequests(name, await holdTuples(file.input, inputs.tuplesOf([file.read()])), options.notice);
     read.push(file.input);
   }
   for (const { files, missing } of bundles.map((bundle) => chooseDumps(bundle, scope))) {

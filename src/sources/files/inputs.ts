@@ -86,9 +86,9 @@ export class Inputs {
   }
 
   /** A follower writes each tuple as it comes, and has nothing to take back. */
-  tuplesOf(batches: Tuples): Tuples {
+  tuplesOf(files: readonly Tuples[]): Tuples {
     const { name, window, options } = this;
-    return options.follows ? batches : acrossRestarts(batches, { name, window, notice: options.notice });
+    return options.follows ? merged(files) : acrossRestarts(files, { name, window, notice: options.notice });
   }
 
   /** What has an order in time, with the recordings of `bundles`. With an interest, lines that cannot bear on it are skipped. */
@@ -115,7 +115,7 @@ export class Inputs {
         return interest ? searchSeries(files, this.searchFor(interest), all, rows) : readSeries(files, all);
       };
       return merged([
-        ...(tuples.length > 0 ? [this.tuplesOf(merged(tuples.map(withFallback)))] : []),
+        ...(tuples.length > 0 ? [this.tuplesOf(tuples.map(withFallback))] : []),
         ...intoSeries(recordings).map((files) => read(files, { open, leftOut: undefined })),
         ...bundles.flatMap((bundle) => intoSeries(bundle.recordings).map((files) => read(files, {}))),
       ]);

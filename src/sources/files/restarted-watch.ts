@@ -1,40 +1,53 @@
-// A log holds several listings if its watch was started again, and no tuple tells of a row that went in between.
+// A log holds several runs if its watch was started again, and no tuple tells of a row that went in between.
 import type { Marker } from '../../model/change.js';
-import type { SavedChange, Tuples } from '../../model/tuple/read.js';
+import type { Origin, SavedChange, Tuples } from '../../model/tuple/read.js';
 import { obtain } from '../../support/collections.js';
 import type { Notice } from '../../swss/source.js';
+import { merged } from './recording/timeline.js';
 import { shownTime, type TimeWindow } from './recording/window.js';
 
 type LiveTuple = SavedChange & { readonly time: number };
 
-function isOfLiveWatch(tuple: SavedChange): tuple is LiveTuple {
-  return tuple.time !== undefined && !!tuple.cause && !tuple.recordedTime;
+function isOfLiveWatch(item: SavedChange | Marker): item is LiveTuple {
+  return !('marker' in item) && item.time !== undefined && !!item.cause && !item.recordedTime;
 }
 
 /** When each row of one database was last heard of. All the tuples of a listing have the time at which it began. */
 class Heard {
+  readonly #origin: Origin;
   readonly #tables = new Map<string, Map<string, number>>();
   readonly #strings = new Set<string>();
   /** The tables whose listing a SYNCED has closed. */
   #synced = new Set<string>();
-  /** A tuple of the listing that repeats an earlier one. Events may come amid a listing, so they do not end it. */
-  #relisting: LiveTuple | undefined;
+  /** A later run, until its listing is over. Events may come amid a listing, so they do not end it. */
+  #run: { readonly time: number; listedAt?: number } | undefined;
+
+  constructor({ db, namespace, host }: Origin) {
+    this.#origin = { db, namespace, host };
+  }
 
   #letGo(table: string, key: string): SavedChange[] {
     const rows = this.#tables.get(table);
-    if (!this.#relisting || (rows?.get(key) ?? Infinity) >= this.#relisting.time) return [];
+    if (!this.#run || (rows?.get(key) ?? Infinity) >= this.#run.time) return [];
     rows?.delete(key);
-    const { db, namespace, host, time, line } = this.#relisting;
     const type = this.#strings.has(table) ? 'string' : undefined;
-    const gone = { row: undefined, prev: undefined, cause: 'resync', isLetGo: true } as const;
-    return [{ db, namespace, host, table, key, type, time, line, ...gone }];
+    const gone = { row: undefined, prev: undefined, cause: 'resync', isLetGo: true, line: 0 } as const;
+    return [{ ...this.#origin, table, key, type, time: this.#run.time, ...gone }];
   }
 
   /** The listing is over. Gives the rows that it has lacked. */
   end(): SavedChange[] {
-    const tables = this.#relisting ? [...this.#tables] : [];
+    const tables = this.#run ? [...this.#tables] : [];
     const gone = tables.flatMap(([table, rows]) => [...rows.keys()].flatMap((key) => this.#letGo(table, key)));
-    this.#relisting = undefined;
+    this.#run = undefined;
+    return gone;
+  }
+
+  /** Every row so far is older than this run, even if the clock has been set back since. */
+  start(time: number): SavedChange[] {
+    const gone = this.end();
+    for (const rows of this.#tables.values()) for (const key of rows.keys()) rows.set(key, -Infinity);
+    this.#run = { time };
     return gone;
   }
 
@@ -47,50 +60,70 @@ class Heard {
   hear(tuple: LiveTuple): SavedChange[] {
     const { table, key, time, row } = tuple;
     const isListed = tuple.cause === 'initial';
-    const gone = !isListed ? this.#letGo(table, key) : time === this.#relisting?.time ? [] : this.end();
+    const isOfRun = isListed && this.#run && (this.#run.listedAt ??= time) === time;
+    const gone = !isListed ? this.#letGo(table, key) : isOfRun ? [] : this.end();
     const rows = obtain(this.#tables, table, () => new Map<string, number>());
-    // Logs of different tables may be joined, so only a listing that overlaps an earlier one takes its place.
-    if (isListed && (this.#synced.has(table) || (rows.get(key) ?? time) < time)) {
-      this.#relisting = tuple;
-      this.#synced.clear();
-    }
+    // Logs of different tables may be joined, so without a mark only a listing that overlaps an earlier one takes its place.
+    if (isListed && !isOfRun && (this.#synced.has(table) || (rows.get(key) ?? time) < time))
+      this.#run = { time, listedAt: time };
+    if (isListed && this.#run) this.#synced.clear();
     if (tuple.type) this.#strings.add(table);
     // A copy: a slice would keep its whole chunk in memory.
-    if (row !== undefined) rows.set(` ${key}`.slice(1), time);
+    if (row !== undefined) rows.set(` ${key}`.slice(1), Math.max(time, this.#run?.time ?? time));
     else rows.delete(key);
     return gone;
   }
 }
 
-/** Lets go of the rows that a later listing lacks. They are unknown and not deleted, since its selection may be narrower. */
+/** Finds the SYNCED markers of one file that close neither a listing nor a GAP. Their run has listed no rows. */
+async function* findingEmptyRuns(file: Tuples, found: WeakSet<Marker>): Tuples {
+  const listing = new Set<string | undefined>();
+  for await (const batch of file) {
+    for (const item of batch) {
+      if ('marker' in item ? item.marker === 'GAP' : item.cause === 'initial') listing.add(item.host);
+      else if ('marker' in item && !listing.delete(item.host) && !item.recordedTime) found.add(item);
+    }
+    yield batch;
+  }
+}
+
+/**
+ * Merges files of tuples, and lets go of the rows that a later run lacks. They are unknown and not deleted, since its
+ * selection may be narrower.
+ */
 export async function* acrossRestarts(
-  batches: Tuples,
+  files: readonly Tuples[],
   { name, window, notice }: { name: string; window: TimeWindow; notice: Notice },
 ): Tuples {
   const hosts = new Map<string | undefined, Map<string, Heard>>();
-  let items: (SavedChange | Marker)[] = [];
-
+  const emptyRuns = new WeakSet<Marker>();
   let latest: SavedChange | undefined;
-  const add = (gone: readonly SavedChange[]): void => {
-    for (const tuple of gone) {
-      items.push(tuple);
-      if (window.place(tuple) !== 'after') latest = tuple;
-    }
+  const goneBefore = (item: SavedChange | Marker): SavedChange[] => {
+    const databases = obtain(hosts, item.host, () => new Map<string, Heard>());
+    if (isOfLiveWatch(item))
+      return obtain(databases, `${item.namespace} ${item.db}`, () => new Heard(item)).hear(item);
+    if (!('marker' in item)) return [];
+    const startedAt = item.isStart || emptyRuns.has(item) ? item.time : undefined;
+    return [...databases.values()].flatMap((heard) => [
+      ...(startedAt === undefined ? [] : heard.start(startedAt)),
+      ...(item.marker === 'SYNCED' ? heard.sync() : []),
+    ]);
   };
-  for await (const batch of batches) {
-    for (const item of batch) {
-      const databases = obtain(hosts, item.host, () => new Map<string, Heard>());
-      if ('marker' in item) {
-        if (item.marker === 'SYNCED') for (const heard of databases.values()) add(heard.sync());
-      } else if (isOfLiveWatch(item))
-        add(obtain(databases, `${item.namespace} ${item.db}`, () => new Heard()).hear(item));
-      items.push(item);
+  const noted = (gone: SavedChange[]): SavedChange[] => {
+    latest = gone.findLast((tuple) => window.place(tuple) !== 'after') ?? latest;
+    return gone;
+  };
+  for await (const batch of merged(files.map((file) => findingEmptyRuns(file, emptyRuns)))) {
+    let start = 0;
+    for (const [i, item] of batch.entries()) {
+      const gone = item.time === undefined && !('marker' in item) ? undefined : goneBefore(item);
+      if (!gone?.length) continue;
+      yield [...batch.slice(start, i), ...noted(gone)];
+      start = i;
     }
-    yield items;
-    items = [];
+    yield start === 0 ? batch : batch.slice(start);
   }
-  for (const databases of hosts.values()) for (const heard of databases.values()) add(heard.end());
-  yield items;
+  for (const databases of hosts.values()) for (const heard of databases.values()) yield noted(heard.end());
   if (latest)
     notice(
       `${name}: the watch started again at ${shownTime(latest)}; rows that it no longer listed are left out`,
