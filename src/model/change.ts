@@ -62,6 +62,8 @@ export interface StageNeeds {
   readonly needsFailures?: boolean;
   /** It keeps only rows that mention this text. */
   readonly needsMentionOf?: string;
+  /** It looks at the fields that these names or globs mean. */
+  readonly needsFields?: readonly string[];
 }
 
 export function through(stream: Stream, stages: readonly (Stage | false | undefined)[]): Stream {

@@ -100,7 +100,7 @@ export interface DebounceOptions {
  * goes by its own times. The first listing and failed requests are not held.
  */
 export function debounce(quietMs: number, options: DebounceOptions = {}): Stage {
-  return async function* (stream) {
+  const stage: Stage = async function* (stream) {
     const net = new NetChanges();
     const [byClock, byItems] = [new Burst(quietMs), new Burst(quietMs)];
     const input = stream[Symbol.asyncIterator]();
@@ -136,4 +136,5 @@ export function debounce(quietMs: number, options: DebounceOptions = {}): Stage 
       if (!net.isEmpty) yield net.release(options);
     }
   };
+  return Object.assign(stage, { needsFields: ['*'] });
 }

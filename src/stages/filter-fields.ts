@@ -14,7 +14,7 @@ export interface FilterOptions extends FieldChoice {
 export function filterFields(options: FilterOptions): Stage {
   const filter = new FieldFilter(options);
   if (!filter.isActive) return (stream) => stream;
-  return perChange(() => {
+  const stage = perChange(() => {
     // What a reader was last shown of rows whose later changes may not all reach it.
     const lastShown = new Map<string, Row>();
     return (whole) => {
@@ -38,4 +38,5 @@ export function filterFields(options: FilterOptions): Stage {
       return isNews || !row || options.unchanged ? change : undefined;
     };
   });
+  return Object.assign(stage, { needsFields: options.fields ?? ['*'] });
 }

@@ -15,5 +15,5 @@ export function mentions(...texts: readonly string[]): Stage {
         test(text) || (oids.length > 0 && oidsIn(text).some((oid) => oids.includes(oid)));
       return holds(key) || !!row?.some((text, i) => i % 2 === 1 && holds(text));
     });
-  return Object.assign(keeping(isIn), { needsNames: true, needsMentionOf: texts[0] });
+  return Object.assign(keeping(isIn), { needsNames: true, needsMentionOf: texts[0], needsFields: ['*'] });
 }

@@ -7,7 +7,8 @@ import { perChange } from './per-change.js';
 export function where(...conditions: readonly string[]): Stage {
   const tests = conditions.map(parseFieldCondition);
   if (tests.length === 0) return (stream) => stream;
-  return keeping((_, row, isPartial) => !!row && tests.every(({ holds }) => holds(row, isPartial)));
+  const stage = keeping((_, row, isPartial) => !!row && tests.every(({ holds }) => holds(row, isPartial)));
+  return Object.assign(stage, { needsFields: tests.map(({ name }) => name) });
 }
 
 /** A stage that keeps the changes of rows that pass a test before or after, and marks those that pass it only once. */

@@ -60,10 +60,6 @@ export class HeldStore implements Store {
     return this.#rows.has(redisKey);
   }
 
-  isLarge(redisKey: string): boolean {
-    return this.#growing.has(redisKey) || (this.#rows.get(redisKey)?.length ?? 0) >= LARGE_ROW;
-  }
-
   rowAt(redisKey: string): Row | undefined {
     const grown = this.#growing.size > 0 && this.#growing.get(redisKey);
     if (grown) return grown.size > 0 ? fromMap(grown) : EMPTY_ROW;

@@ -59,8 +59,8 @@ export interface Interest {
   readonly names?: boolean;
   /** Only the requests that failed. */
   readonly failures?: boolean;
-  /** The changes are only counted, so they may lack fields. */
-  readonly countsOnly?: boolean;
+  /** The changes may lack all fields but those that these names or globs mean. */
+  readonly fields?: readonly string[];
   /** Only the rows that mention this text are wanted. */
   readonly mention?: string;
 }

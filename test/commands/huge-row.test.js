@@ -1,6 +1,6 @@
 // Many small merges into one row cost what they send, and not what the row holds.
 import test from 'ava';
-import { open, SubscriberStateTable } from 'swssctl';
+import { open, SubscriberStateTable, where } from 'swssctl';
 import { fileWith, run } from '../support/cli.js';
 import { recording } from '../support/files.js';
 import { serverFor } from '../support/server.js';
@@ -8,7 +8,7 @@ import { serverFor } from '../support/server.js';
 const fieldsOf = (count, name) => Object.fromEntries(Array.from({ length: count }, (_, n) => [name + n, '1']));
 const [STORED, ADDED] = [fieldsOf(3000, 'f'), fieldsOf(1000, 'g')];
 const MERGES = Object.keys(ADDED).map((name) => `2 T:k|SET|${name}:1`);
-const RECORDING = recording(`1 T:k|SET|${Object.keys(STORED).join(':1|')}:1`, ...MERGES);
+const RECORDING = recording('0 recording started', `1 T:k|SET|${Object.keys(STORED).join(':1|')}:1`, ...MERGES);
 
 test('a follower reads the row once for many merges, and sends many in a step', async (t) => {
   const server = await serverFor(t);
@@ -53,11 +53,34 @@ test('a replay hands out few huge rows at a time, and none to a reader that only
     return sizes;
   };
   t.true(Math.max(...(await sizesOf({}))) < 60_000);
-  t.is(
-    (await sizesOf({ countsOnly: true })).reduce((a, b) => a + b),
-    4000,
-  );
+  for (const stages of [[], [where('f1=1')]])
+    t.true((await sizesOf({ countsOnly: true, stages })).reduce((a, b) => a + b) <= 5000);
   const summary = async (...args) =>
     (await run(t, undefined, ['--from', fileWith(t, RECORDING), 'watch', '--summary', ...args])).tuples[0].sets;
-  t.deepEqual([await summary(), await summary('--where', 'f1=1')], [1001, 1001]);
+  const filters = [
+    [],
+    ['--where', 'f1=1'],
+    ['--where', 'g99=1'],
+    ['--where', 'g99!=1'],
+    ['--field', 'g9*'],
+    ['--ignore-field', 'g9*'],
+    ['--mentions', '1'],
+  ];
+  t.deepEqual(
+    await Promise.all(filters.map((args) => summary(...args))),
+    [1001, 1001, 901, 101, 111, 890, 1001],
+  );
+  const { tuples } = await run(t, undefined, [
+    '--from',
+    fileWith(t, RECORDING),
+    'watch',
+    '--field',
+    'f1,g999',
+    '--where',
+    'f2=1',
+  ]);
+  t.deepEqual(
+    tuples.map(({ fields }) => fields),
+    [{ f1: '1' }, { f1: '1', g999: '1' }],
+  );
 });

@@ -176,8 +176,7 @@ async function watch(call: Call): Promise<number> {
     raw,
     enableNotifications,
     names: flags.names ?? isForPeople(format),
-    countsOnly:
-      flags.summary && !(flags.where ?? flags.mentions ?? flags.field ?? flags.ignoreField ?? flags.debounce),
+    countsOnly: flags.summary || !!flags.field,
     stages,
   });
   const ending: Ending = new Ending(call, table);

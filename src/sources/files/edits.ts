@@ -115,7 +115,7 @@ export async function* arrivingParts(inputs: Inputs): AsyncGenerator<Part> {
   };
   const replay = inputs.rewind(contents, true);
   replay.audience = {
-    takesParts: true,
+    fields: 'none',
     mayWant: ({ ref }) => inScope(ref, scope),
     hear: ({ ref }, change) => add(ref, change),
   };

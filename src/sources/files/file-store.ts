@@ -32,6 +32,8 @@ export class FileStore extends HeldStore implements SavedStore {
   deleted = new Set<string>();
   /** The rows that a log has lost sight of. */
   letGo = new Set<string>();
+  /** What the audience of a replay needs of each wide row. */
+  readonly outlines = new Map<string, Row>();
   /** Whether the input has any row of it. */
   isUsed = false;
   isRecorded = false;

@@ -2,6 +2,7 @@
 import { asStringChange, type Cause, type Change, type Marker, type Timed } from '../../model/change.js';
 import { refLabel } from '../../model/database-ref.js';
 import { applyEdit, deletion, type Edit } from '../../model/edit.js';
+import type { FieldFilter } from '../../model/field-filter.js';
 import { splitKey } from '../../model/key.js';
 import { givesNames, INTERFACE_TABLE } from '../../model/names/evidence.js';
 import { OidNames } from '../../model/names/oid-names.js';
@@ -33,12 +34,15 @@ const MAX_KEYS = 5_000_000;
 /** A restart hands out this many of its deletions at a time. */
 const RESTART_BATCH = 2000;
 
+/** With more names and values than this, a row is not gone through for each merge. */
+const WIDE_ROW = 2 * 64;
+
 /** Whoever wants the changes of a replay, and not only its end. */
 export interface Audience {
   /** Asked for each write, also outside the window. Making a change has a cost. */
   mayWant(store: FileStore, redisKey: string): boolean;
-  /** A merge into a large row that it has heard of may come as only the fields that were sent. */
-  readonly takesParts?: boolean;
+  /** The only fields that it needs of a wide row, once it has heard of that row. With `none`, merges into it are `partial`. */
+  readonly fields?: FieldFilter | 'none';
   /** Hears a change within the window: a SET after it is made, and a DEL before, so that each still has its names. */
   hear(store: FileStore, change: Change): void;
 }
@@ -142,6 +146,7 @@ export class Replay {
   #write(store: FileStore, edit: Edit, isWithin: boolean): void {
     const { redisKey, kind } = edit;
     store.apply(edit);
+    if (store.outlines.size > 0) store.outlines.delete(redisKey);
     if (kind === 'delete') store.deleted.add(redisKey);
     else if (store.deleted.size > 0) store.deleted.delete(redisKey);
     if (store.size + store.deleted.size > MAX_KEYS)
@@ -190,10 +195,10 @@ export class Replay {
     const edit: Edit = { kind, redisKey, fields, partial, style: 'exact' };
     if (!this.audience?.mayWant(store, redisKey) || place !== 'within' || isSilent)
       return this.#make(store, error ? undefined : edit, undefined, place === 'within');
-    const isPart =
-      kind === 'merge' && this.audience.takesParts && store.isLarge(redisKey) && this.#isHeard(store, redisKey);
-    const prev = exists && !asked && !isPart ? store.rowAt(redisKey) : undefined;
-    const row = asked || isPart || (isPartial && !prev) ? fields : applyEdit(prev, edit);
+    const needed = this.audience.fields;
+    const outline = kind === 'merge' && exists ? store.outlines.get(redisKey) : undefined;
+    const prev = exists && !asked ? (outline ?? store.rowAt(redisKey)) : undefined;
+    const row = asked || (isPartial && !prev) ? fields : applyEdit(prev, edit);
     const { table, key } = splitKey(redisKey, store.ref.separator);
     const change: Change = {
       ref: store.ref,
@@ -204,21 +209,19 @@ export class Replay {
       time,
       cause: 'event',
       recordedTime,
-      partial: isPart || partial,
+      partial: (outline && needed === 'none') || partial,
       wasPartial: (wasPartial && !isPartial && !asked) || undefined,
       error,
       names: undefined,
     };
     this.#make(
       store,
-      error ? undefined : isPart ? edit : editTo(redisKey, row, isPartial),
+      error ? undefined : outline ? edit : editTo(redisKey, row, isPartial),
       asked ? { ...change, partial: true, request: asked } : change,
       true,
     );
-  }
-
-  #isHeard(store: FileStore, redisKey: string): boolean {
-    return !this.#options.window.hasStart || !!this.#written.get(store)?.has(redisKey);
+    if (needed && row && !error && (outline || row.length > WIDE_ROW))
+      store.outlines.set(redisKey, needed === 'none' ? [] : needed.chosen(row));
   }
 
   /** Each row that a failed request wrote is made again from the row before, with the requests that succeeded. */

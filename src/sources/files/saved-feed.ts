@@ -1,6 +1,8 @@
 import type { Change, Marker, Stream, StreamItem, Timed } from '../../model/change.js';
+import { FieldFilter } from '../../model/field-filter.js';
 import type { Scope } from '../../model/scope.js';
 import { ConditionVariable } from '../../support/condition-variable.js';
+import { escapeGlob } from '../../support/glob.js';
 import type { Feed, FollowOptions, Interest, Store } from '../../swss/source.js';
 import { ChosenRows } from './chosen-rows.js';
 import type { FileStore } from './file-store.js';
@@ -36,6 +38,7 @@ export class SavedFeed implements Feed, Audience {
   readonly started = true;
   readonly abandoned = false;
   readonly missedSome = false;
+  readonly fields: FieldFilter | undefined;
   stores: readonly Store[] = [];
   rowCount: number | undefined;
   readonly #options: SavedFeedOptions;
@@ -53,6 +56,8 @@ export class SavedFeed implements Feed, Audience {
   #isClosed = false;
 
   constructor(open: () => Promise<Playback>, options: SavedFeedOptions) {
+    const { fields } = options.interest;
+    this.fields = fields && new FieldFilter({ fields: [...fields, ...fields.map(escapeGlob)] });
     this.#open = open;
     this.#options = options;
     this.#batches = this.#play()[Symbol.asyncIterator]();
@@ -99,10 +104,6 @@ export class SavedFeed implements Feed, Audience {
         inScope(store.ref, scope) ? new ChosenRows(store, interest.selection) : undefined,
       );
     return this.#chosen.get(store);
-  }
-
-  get takesParts(): boolean {
-    return !!this.#options.interest.countsOnly;
   }
 
   mayWant(store: FileStore, redisKey: string): boolean {

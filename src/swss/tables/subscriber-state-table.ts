@@ -37,7 +37,7 @@ export interface SubscriberOptions {
   readonly enableNotifications?: boolean;
   /** @internal Rescan if notifications are off, instead of failing. */
   readonly rescans?: boolean;
-  /** For `summarize`: a recording's changes may lack fields. Not with stages that look at them. */
+  /** For `summarize`: a recording's changes may lack the fields that no stage needs. */
   readonly countsOnly?: boolean;
   /** Filters and the like, in the order that they apply. */
   readonly stages?: readonly Stage[];
@@ -88,7 +88,8 @@ export class SubscriberStateTable implements AsyncIterable<TimedTuple> {
     this.#options = options;
     const { names, failures, mention, stages } = planStages(options.stages ?? [], options.names ?? false);
     [this.#wantsNames, this.#stages] = [names, stages];
-    this.databases = databases.about({ selection: this.selection, names, failures, mention, countsOnly });
+    const fields = countsOnly ? stages.flatMap(({ needsFields = [] }) => needsFields) : undefined;
+    this.databases = databases.about({ selection: this.selection, names, failures, mention, fields });
     const { source, scope } = this.databases;
     const following: FollowOptions = {
       initial: options.initial ?? true,
