@@ -21,6 +21,7 @@ import {
 } from '../invocation/writing.js';
 import type { Printer } from '../output/printer.js';
 import { followLoad, planLoad } from '../sources/load.js';
+import { inputName } from '../sources/options.js';
 import { counted, grouped } from '../support/wording.js';
 import { beforeWriting } from '../swss/write/store-writer.js';
 import { WriteReport } from '../swss/write/write-result.js';
@@ -116,11 +117,10 @@ async function load(call: Call): Promise<number> {
   const plan = await planLoad(databases, args[0], { ...options, prune, exact });
   const deletions = flags.yes || dryRun ? 0 : await beforeWriting(() => plan.countDeletions());
   if (prune || exact || (deletions > UNASKED_DELETIONS && !plan.isVerbatim)) {
-    const name = args[0] === '-' ? 'standard input' : args[0];
     await confirm(
       call,
       deletions,
-      `delete ${counted(deletions, 'row')} from ${plan.databases.join(', ')} to match ${name}`,
+      `delete ${counted(deletions, 'row')} from ${plan.databases.join(', ')} to match ${inputName(args[0])}`,
     );
   }
   noteCounts(

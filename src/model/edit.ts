@@ -130,7 +130,7 @@ export function changesExpiry({ kind, ttlMs }: Edit, storedTtlMs: number): boole
 }
 
 /** One edit per row, with the effect of them all: replaying a history would show daemons each old state. */
-export function netEdits(edits: readonly Edit[]): Edit[] {
+export function netEdits(edits: readonly Edit[]): readonly Edit[] {
   const net = new Map<string, Edit>();
   const laterMerges = new Map<string, Edit[]>();
   for (const edit of edits) {
@@ -141,6 +141,7 @@ export function netEdits(edits: readonly Edit[]): Edit[] {
       if (laterMerges.size > 0) laterMerges.delete(edit.redisKey);
     }
   }
+  if (net.size === edits.length) return edits;
   return Array.from(net.values(), (edit) => {
     const merges = laterMerges.get(edit.redisKey);
     return merges ? mergedOnto(edit, merges) : edit;

@@ -18,8 +18,13 @@ export class FieldCensus {
     this.#unseen = new Map(words.map((word) => [word, fieldsMeantBy(word)]));
   }
 
+  /** Whether every field has been seen. */
+  get isDone(): boolean {
+    return this.#unseen.size === 0;
+  }
+
   count(row: Row | undefined): void {
-    if (!row || this.#unseen.size === 0) return;
+    if (!row || this.isDone) return;
     for (const [word, meant] of this.#unseen) if (meant(row).length > 0) this.#unseen.delete(word);
     this.#rows++;
     for (let i = 0; i < row.length && this.#seenNames.size < MAX_NAMES; i += 2) this.#seenNames.add(row[i]);
@@ -31,7 +36,7 @@ export class FieldCensus {
 
   /** Undefined if every field was seen, or no row was. `isWaiting`: it may still come. */
   complaint({ isWaiting = false } = {}): string | undefined {
-    if (this.#rows === 0 || this.#unseen.size === 0) return undefined;
+    if (this.#rows === 0 || this.isDone) return undefined;
     const words = [...this.#unseen.keys()];
     const names = Array.from(this.#seenNames, (name) => shortAttribute(name) ?? withoutListMark(name));
     const meant = words.flatMap((word) => nearField(word, [...names, ...this.#seenNames]) ?? []).map(quoted);

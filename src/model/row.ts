@@ -90,3 +90,15 @@ export function withoutRepeats(row: Row): Row {
     for (let j = 0; j < i; j += 2) if (row[i] === row[j]) return fromMap(toMap(row));
   return row;
 }
+
+/** Whether a row would pack into this, without the cost of packing it. */
+export function packsInto(row: Row, packed: PackedRow | undefined): boolean {
+  if (typeof packed !== 'string') return false;
+  let at = 0;
+  for (const text of row) {
+    const end = packed.indexOf('\0', at);
+    if (packed.slice(at, end < 0 ? undefined : end) !== text) return false;
+    at += text.length + 1;
+  }
+  return at === packed.length + 1;
+}

@@ -62,3 +62,8 @@ export interface SavedOptions {
 export type Loadable = string | Iterable<Tuple> | AsyncIterable<Tuple>;
 
 export type LoadInputOptions = InputOptions & Pick<SavedOptions, 'since' | 'until'>;
+
+/** @internal What messages call an input. */
+export function inputName(input: Loadable): string {
+  return typeof input !== 'string' ? 'the tuples' : input === '-' ? 'standard input' : input;
+}

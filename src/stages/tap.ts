@@ -25,6 +25,6 @@ export function atEnd(listener: () => void): Stage {
 /** Shows each row to a census of fields. */
 export function counting(census: FieldCensus): Stage {
   return tap((items) => {
-    for (const item of items) if (!isMarker(item)) census.count(item.row ?? item.prev);
+    for (const item of census.isDone ? [] : items) if (!isMarker(item)) census.count(item.row ?? item.prev);
   });
 }

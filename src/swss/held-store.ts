@@ -71,7 +71,7 @@ export class HeldStore implements Store {
     const { kind, redisKey, fields, partial, remove, ttlMs, type } = edit;
     const before = kind === 'merge' ? this.#rows.get(redisKey) : undefined;
     if (before === undefined) {
-      for (const marks of this.#marks) if (marks.size > 0) marks.delete(redisKey);
+      if (this.#hasMarks) for (const marks of this.#marks) marks.delete(redisKey);
       if (kind === 'delete') return void this.#rows.delete(redisKey);
       this.#rows.set(
         redisKey,
@@ -92,6 +92,11 @@ export class HeldStore implements Store {
   }
 
   readonly #marks = [this.partial, this.lacking, this.strings, this.ttlMs, this.#growing];
+
+  /** Asked for each row that is written, which a loop would make slow. Only a partial row can be `lacking`. */
+  get #hasMarks(): boolean {
+    return this.partial.size + this.strings.size + this.ttlMs.size + this.#growing.size > 0;
+  }
 
   /** Takes on what another store holds, perhaps under other keys. */
   protected adopt(other: HeldStore, rekeyed?: (redisKey: string) => string): void {

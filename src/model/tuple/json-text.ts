@@ -3,9 +3,21 @@ import { toBase64, toMemberName } from '../../support/bytes.js';
 import type { DecodedRow, FieldValue } from '../fields.js';
 import { isPlain, quoteJson } from '../../support/escape.js';
 
+/** ASCII without controls or a backslash. */
+const PRINTABLE = /^[ -[\]-~]*$/;
+const MAX_SPLICED = 1000;
+
+function withQuotesEscaped(text: string): string {
+  let [json, start] = ['"', 0];
+  for (let at; (at = text.indexOf('"', start)) >= 0; start = at + 1) json += `${text.slice(start, at)}\\"`;
+  return `${json}${text.slice(start)}"`;
+}
+
 /** A string, or `{"base64":"..."}` for bytes that are not UTF-8. */
 export function textJson(text: string): string {
   if (isPlain(text)) return `"${text}"`;
+  // The keys of ASIC_DB are JSON themselves, and need no other escape.
+  if (text.length < MAX_SPLICED && PRINTABLE.test(text)) return withQuotesEscaped(text);
   return text.isWellFormed() ? quoteJson(text) : `{"base64":"${toBase64(text)}"}`;
 }
 

@@ -7,7 +7,7 @@ import type { FileStore } from './file-store.js';
 
 /** The selected rows of one store during a replay. A name may come to a row, or leave it, while the row stands still. */
 export class ChosenRows {
-  readonly #store: FileStore;
+  readonly store: FileStore;
   readonly selector: Selector;
   /** When names select: for each OID, whether each of its rows is selected. */
   readonly #byOid: Map<string, Map<string, boolean>> | undefined;
@@ -15,7 +15,7 @@ export class ChosenRows {
 
   constructor(store: FileStore, selection: Selection) {
     const { ref, names } = store;
-    this.#store = store;
+    this.store = store;
     this.selector = new Selector(selection, ref.separator);
     if (!names || !selectsByName(ref, this.selector)) return;
     const byOid = (this.#byOid = new Map());
@@ -50,7 +50,7 @@ export class ChosenRows {
   /** The rows that have come to be selected, or have ceased to be, with no change of their own to say so. */
   review(when: Timed): Change[] {
     const changes: Change[] = [];
-    const store = this.#store;
+    const { store } = this;
     for (const oid of this.#due) {
       const rows = this.#byOid?.get(oid) ?? new Map<string, boolean>();
       for (const [redisKey, wasSelected] of rows) {

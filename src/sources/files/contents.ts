@@ -1,12 +1,13 @@
 // What some paths hold, sorted by how each is read.
 import type { Scope } from '../../model/scope.js';
-import type { Tuples } from '../../model/tuple/read.js';
+import { savedChangeOf, type Tuples } from '../../model/tuple/read.js';
 import { InputError } from '../../support/errors.js';
+import { inFile } from '../../support/line-error.js';
 import type { Notice } from '../../swss/source.js';
-import type { InputOptions, SavedOptions } from '../options.js';
+import { inputName, type InputOptions, type Loadable, type SavedOptions } from '../options.js';
 import { type Bundle, openPath } from './bytes/bundle.js';
 import { type InputFile, type Opened, openFile, peek } from './bytes/file.js';
-import type { Input } from './json/input.js';
+import { Input } from './json/input.js';
 import { emptyInput, noteSkipped, type Reading, readJson } from './json/read-input.js';
 import { checkKnown, chosenFor, fallbackOf, type Placement } from './origin.js';
 import { fileNamedIn } from './recording/excerpt.js';
@@ -45,9 +46,25 @@ export function readingOf(options: FileOptions, db?: string): Reading {
   return { ...options, db, repeats: writes ? 'refuse' : 'last-wins', streams: follows || !writes };
 }
 
+function programFile(tuples: Exclude<Loadable, string>, scope: Scope, { signal }: FileOptions): TupleFile {
+  const input = new Input(inputName(tuples));
+  async function* read(): Tuples {
+    let count = 0;
+    try {
+      for await (const tuple of tuples) {
+        signal?.throwIfAborted();
+        yield [savedChangeOf(tuple, ++count)];
+      }
+    } catch (error) {
+      throw inFile(input.name, error);
+    }
+  }
+  return { input: Object.assign(input, { endsWhole: true, fallback: chosenFor(input, scope, true) }), read };
+}
+
 /** Reads documents whole, but only the start of anything that has an order in time. */
 export async function readContents(
-  paths: readonly string[],
+  paths: readonly Loadable[],
   scope: Scope,
   options: FileOptions,
 ): Promise<Contents> {
@@ -82,6 +99,10 @@ export async function readContents(
 
   if (paths.length === 0) throw new InputError('name at least one file to read');
   for (const path of new Set(paths)) {
+    if (typeof path !== 'string') {
+      contents.tuples.push(programFile(path, scope, options));
+      continue;
+    }
     const found = await openPath(path, options);
     if (found.kind === 'bundle') {
       if (options.follows)

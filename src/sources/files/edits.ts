@@ -24,12 +24,12 @@ export interface Part
   readonly knowledge?: Knowledge;
 }
 
-export function noteFailedRequests(name: string, count: number, notice: Notice): void {
+function noteFailedRequests(name: string, count: number, notice: Notice): void {
   if (count > 0)
     notice(`${name}: skipped ${counted(count, 'tuple')} with "error", which marks a request that failed`);
 }
 
-export function partsOf(input: Input): Part[] {
+function partsOf(input: Input): Part[] {
   return input.sections.map((section) => ({ ...section, origin: originOf(section, input) }));
 }
 

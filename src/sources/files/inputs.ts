@@ -2,6 +2,7 @@ import type { Scope } from '../../model/scope.js';
 import type { Tuples } from '../../model/tuple/read.js';
 import { obtain } from '../../support/collections.js';
 import type { Interest, LeftOut } from '../../swss/source.js';
+import { inputName, type Loadable } from '../options.js';
 import { type Bundle, readDump } from './bytes/bundle.js';
 import type { InputFile } from './bytes/file.js';
 import {
@@ -52,17 +53,17 @@ export class Inputs {
   readonly scope: Scope;
   readonly options: SavedSourceOptions;
   readonly window: TimeWindow;
-  readonly #paths: readonly string[];
+  readonly #paths: readonly Loadable[];
   readonly #closing = new AbortController();
   readonly #dumps = new Map<InputFile, Promise<FileStore>>();
   #contents: Promise<Contents> | undefined;
   #whole: Promise<Replayed> | undefined;
   #hasSearched = false;
 
-  constructor(paths: readonly string[], scope: Scope, options: SavedSourceOptions) {
+  constructor(paths: readonly Loadable[], scope: Scope, options: SavedSourceOptions) {
     const { signal, onProgress } = options;
     this.#paths = paths;
-    this.name = paths.length > 1 ? 'the input' : paths[0] === '-' ? 'standard input' : paths[0];
+    this.name = paths.length > 1 ? 'the input' : inputName(paths[0]);
     this.scope = scope;
     this.window = new TimeWindow(options);
     this.options = {

@@ -1,14 +1,12 @@
 // Takes the parts of an input to the databases of a server.
-import { isNotification } from '../../model/asic.js';
 import { HOST_NAMESPACE } from '../../model/catalog.js';
 import { refLabel } from '../../model/database-ref.js';
 import { joinKey, splitKey } from '../../model/key.js';
 import { isSeveral } from '../../model/scope.js';
 import { findMask, hasSecretKeys, mention } from '../../model/secrets.js';
-import { type Origin, type SavedChange, savedChangeOf } from '../../model/tuple/read.js';
+import type { Origin } from '../../model/tuple/read.js';
 import { obtain } from '../../support/collections.js';
 import { InputError, reworded } from '../../support/errors.js';
-import { inFile } from '../../support/line-error.js';
 import { option } from '../../support/option-names.js';
 import { counted, quoted } from '../../support/wording.js';
 import type { Databases } from '../../swss/databases.js';
@@ -17,13 +15,10 @@ import { type LoadOptions, type Placed, planPlaced } from '../../swss/write/load
 import { beforeWriting } from '../../swss/write/store-writer.js';
 import type { WritePlan } from '../../swss/write/write-plan.js';
 import type { Loadable, LoadInputOptions } from '../options.js';
-import { allParts, arrivingParts, noteFailedRequests, type Part, partsOf } from './edits.js';
+import { allParts, arrivingParts, type Part } from './edits.js';
 import { Inputs } from './inputs.js';
-import { Input, type InputRow, isScrubbedInput, rejoined, rowOfChange } from './json/input.js';
-import { holdTuples } from './json/read-input.js';
-import { checkSeparator, chosenFor, inScope, lacking, mover, originOf, refOf } from './origin.js';
-
-const PROGRAM_INPUT = 'the tuples';
+import { Input, type InputRow, isScrubbedInput, rejoined } from './json/input.js';
+import { checkSeparator, inScope, lacking, mover, refOf } from './origin.js';
 
 function placeOf({ name }: Input, line: number | undefined): string {
   return line === undefined ? name : `${name}: line ${line}`;
@@ -31,12 +26,12 @@ function placeOf({ name }: Input, line: number | undefined): string {
 
 function inputsOf(
   { scope, notice }: Databases,
-  path: string,
+  loadable: Loadable,
   options: LoadInputOptions,
   follows = false,
 ): Inputs {
   const onProgress = (bytes: number | undefined): void => options.onBytes?.(bytes ?? 0);
-  return new Inputs([path], scope, {
+  return new Inputs([loadable], scope, {
     ...options,
     notice,
     onProgress,
@@ -45,27 +40,6 @@ function inputsOf(
     hasServer: true,
     writes: true,
   });
-}
-
-async function* programTuples(
-  tuples: Exclude<Loadable, string>,
-  input: Input,
-  signal: AbortSignal | undefined,
-): AsyncGenerator<SavedChange[]> {
-  let count = 0;
-  try {
-    for await (const tuple of tuples) {
-      signal?.throwIfAborted();
-      yield [savedChangeOf(tuple, ++count)];
-    }
-  } catch (error) {
-    throw inFile(input.name, error);
-  }
-}
-
-function programInput({ scope }: Databases): Input {
-  const input = new Input(PROGRAM_INPUT);
-  return Object.assign(input, { endsWhole: true, fallback: chosenFor(input, scope, true) });
 }
 
 /** Finds the store of each part, and sees to it that no two origins end in one. */
@@ -127,8 +101,8 @@ class Placer {
         ref,
         { scope, notice, isTrusted: scope.databases !== undefined },
       );
-    for (const [i, row] of edits.entries()) {
-      const { redisKey, fields, line } = (edits[i] = rejoined(row, separator, ref.separator));
+    for (let i = 0; i < edits.length; i++) {
+      const { redisKey, fields, line } = (edits[i] = rejoined(edits[i], separator, ref.separator));
       const masked = findMask(redisKey, ref.separator, fields);
       if (!masked) continue;
       const text = `${placeOf(input, line)}: ${masked} of ${quoted(mention(redisKey, ref.separator))} is masked; restore the real secret or remove it`;
@@ -155,28 +129,13 @@ function checkWhole(
     );
 }
 
-async function wholeInput(
-  databases: Databases,
-  loadable: Loadable,
-  options: LoadInputOptions,
-): ReturnType<typeof allParts> {
-  if (typeof loadable === 'string') return allParts(inputsOf(databases, loadable, options));
-  const input = programInput(databases);
-  noteFailedRequests(
-    input.name,
-    await holdTuples(input, programTuples(loadable, input, options.signal)),
-    databases.notice,
-  );
-  return { read: [input], parts: partsOf(input) };
-}
-
 export async function planWhole(
   databases: Databases,
   loadable: Loadable,
   options: LoadOptions & LoadInputOptions,
 ): Promise<WritePlan> {
   const { scope, notice } = databases;
-  const { read, parts } = await wholeInput(databases, loadable, options);
+  const { read, parts } = await allParts(inputsOf(databases, loadable, options));
   for (const input of read) checkWhole(input, options);
   const move = mover(
     parts.map(({ origin }) => origin),
@@ -224,20 +183,6 @@ export async function planWhole(
   });
 }
 
-async function* programParts(
-  databases: Databases,
-  tuples: Exclude<Loadable, string>,
-  signal: AbortSignal | undefined,
-): AsyncGenerator<Part> {
-  const input = programInput(databases);
-  for await (const [tuple] of programTuples(tuples, input, signal)) {
-    const origin = originOf(tuple, input);
-    const { separator } = refOf(origin);
-    if (!tuple.error && !isNotification(tuple.db, tuple.table))
-      yield { input, origin, separator, rows: [rowOfChange(tuple, separator)], bareTables: [] };
-  }
-}
-
 /** A stream does not show whether it has one database or several, so one `-d` moves it, and a second database is refused. */
 export async function* placedAsTheyCome(
   databases: Databases,
@@ -245,11 +190,7 @@ export async function* placedAsTheyCome(
   options: LoadInputOptions,
 ): AsyncGenerator<Pick<Placed, 'store' | 'edits'>> {
   const placer = new Placer(databases);
-  const parts =
-    typeof loadable === 'string'
-      ? arrivingParts(inputsOf(databases, loadable, options, true))
-      : programParts(databases, loadable, options.signal);
-  for await (const part of parts) {
+  for await (const part of arrivingParts(inputsOf(databases, loadable, options, true))) {
     const { origin, input } = part;
     const to = isSeveral(databases.scope.namespaces)
       ? origin

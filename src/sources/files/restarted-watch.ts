@@ -115,7 +115,8 @@ export async function* acrossRestarts(
   };
   for await (const batch of merged(files.map((file) => findingEmptyRuns(file, emptyRuns)))) {
     let start = 0;
-    for (const [i, item] of batch.entries()) {
+    for (let i = 0; i < batch.length; i++) {
+      const item = batch[i];
       const gone = item.time === undefined && !('marker' in item) ? undefined : goneBefore(item);
       if (!gone?.length) continue;
       yield [...batch.slice(start, i), ...noted(gone)];

@@ -1,6 +1,7 @@
 import type { Change, Marker, Stream, StreamItem, Timed } from '../../model/change.js';
 import { FieldFilter } from '../../model/field-filter.js';
 import type { Scope } from '../../model/scope.js';
+import { obtain } from '../../support/collections.js';
 import { ConditionVariable } from '../../support/condition-variable.js';
 import { escapeGlob } from '../../support/glob.js';
 import type { Feed, FollowOptions, Interest, Store } from '../../swss/source.js';
@@ -45,7 +46,7 @@ export class SavedFeed implements Feed, Audience {
   readonly #open: () => Promise<Playback>;
   readonly #batches: AsyncIterator<readonly StreamItem[]>;
   readonly #wakeup = new ConditionVariable();
-  readonly #chosen = new Map<FileStore, ChosenRows | undefined>();
+  readonly #chosen = new Map<FileStore, ChosenRows | false>();
   readonly #items: StreamItem[] = [];
   #playback: Promise<Playback> | undefined;
   /** The time of the first entry. */
@@ -98,12 +99,13 @@ export class SavedFeed implements Feed, Audience {
 
   #chosenIn(store: FileStore): ChosenRows | undefined {
     const { scope, interest } = this.#options;
-    if (!this.#chosen.has(store))
-      this.#chosen.set(
+    return (
+      obtain(
+        this.#chosen,
         store,
-        inScope(store.ref, scope) ? new ChosenRows(store, interest.selection) : undefined,
-      );
-    return this.#chosen.get(store);
+        () => inScope(store.ref, scope) && new ChosenRows(store, interest.selection),
+      ) || undefined
+    );
   }
 
   mayWant(store: FileStore, redisKey: string): boolean {
@@ -130,11 +132,11 @@ export class SavedFeed implements Feed, Audience {
   }
 
   #review(entry: Timed): void {
-    for (const [store, chosen] of this.#chosen) {
-      if (!chosen?.hasNews) continue;
+    for (const chosen of this.#chosen.values()) {
+      if (!chosen || !chosen.hasNews) continue;
       const changes = chosen.review({ time: entry.time ?? Date.now(), recordedTime: entry.recordedTime });
       if (this.#options.window.place(entry) === 'within')
-        for (const change of changes) this.#add(store, change);
+        for (const change of changes) this.#add(chosen.store, change);
     }
   }
 

@@ -5,7 +5,7 @@ import { FieldCensus } from '../../model/field-census.js';
 import { joinKey } from '../../model/key.js';
 import { hasOidKeys, isAsicDatabase } from '../../model/oid.js';
 import type { PatchOperation } from '../../model/patch.js';
-import { type PackedRow, unpackRow } from '../../model/row.js';
+import { type PackedRow, packsInto, unpackRow } from '../../model/row.js';
 import { Selector, type TableChoice } from '../../model/selector.js';
 import { sortIntoTables } from '../../model/table-order.js';
 import { toTuple, type Tuple } from '../../model/tuple/tuple.js';
@@ -75,13 +75,18 @@ async function differences(
       inB,
     );
   };
-  const passesOver = (redisKey: string, row: PackedRow): boolean =>
-    !options.fields && unmatched.get(redisKey) === row && (foundAny = unmatched.delete(redisKey));
+  const passesOver = (redisKey: string, row: PackedRow): boolean => {
+    const inA = options.fields ? undefined : unmatched.get(redisKey);
+    return (
+      (typeof row === 'string' ? row === inA : packsInto(row, inA)) && (foundAny = unmatched.delete(redisKey))
+    );
+  };
   const compareListed = async (listed: Selector): Promise<void> => {
     for await (const batch of b instanceof HeldStore ? b.list(listed, { passesOver }) : b.list(listed)) {
       signal?.throwIfAborted();
       for (const change of batch) {
         const redisKey = joinKey(change.table, change.key, ref.separator);
+        if (change.row && passesOver(redisKey, change.row)) continue;
         compare(redisKey, unmatched.get(redisKey), change);
         unmatched.delete(redisKey);
       }

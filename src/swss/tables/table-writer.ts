@@ -76,7 +76,7 @@ export abstract class TableWriter {
           ifExists,
         }),
       );
-      const part = { store, edits, distinct: edits.length === 1, isMeant: true };
+      const part = { store, edits, isMeant: true };
       await (await WritePlan.of(this.database, [part], this.planOptions)).runNow({});
     });
   }

@@ -50,6 +50,7 @@ export class Goal {
   readonly #any: boolean;
   /** Rows share the few tallies that there are. */
   readonly #tallies = new Map<string, Tally>();
+  #latest: Tally = [];
 
   constructor({ for: wanted, failOn = [], where = [], any = false }: GoalOptions) {
     this.#conditions = [wanted ?? []].flat().map(parseCondition);
@@ -79,14 +80,11 @@ export class Goal {
     const meets = (condition: Condition): boolean => rowMeets(row, condition);
     const isJudged = this.#where.every(meets);
     const isMeeting = isJudged && this.#conditions.every(meets);
-    const tally = [
-      isJudged,
-      isMeeting,
-      isJudged && !isMeeting,
-      true,
-      ...this.failOn.map((one) => isJudged && meets(one)),
-    ].map(Number);
-    return obtain(this.#tallies, tally.join(), () => tally);
+    const flags = [isJudged, isMeeting, isJudged && !isMeeting, true];
+    for (const condition of this.failOn) flags.push(isJudged && meets(condition));
+    // Neighbours are mostly alike.
+    if (flags.every((flag, i) => this.#latest[i] === Number(flag))) return this.#latest;
+    return (this.#latest = obtain(this.#tallies, flags.join(), () => flags.map(Number)));
   }
 
   /** The least and the most that a row with unknown fields can add. */

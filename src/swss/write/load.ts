@@ -34,26 +34,29 @@ export interface LoadOptions extends PlanOptions, TableChoice {
 /** A follower takes this many rows at once from a source that is ahead of it. */
 const MAX_FOLLOW_ROWS = 20_000;
 
-/** Gives a test of the Redis keys that a load may touch. */
-function reachOf({ ref }: Store, { tables, match, exclude }: LoadOptions): (redisKey: string) => boolean {
-  const selector =
-    (tables ?? match ?? exclude) && new Selector(checkSelection({ tables, match, exclude }), ref.separator);
-  return (redisKey) => !selector || selector.matches(redisKey);
+/** Those of some edits that a load may make. */
+function selected(
+  { ref }: Store,
+  edits: readonly Edit[],
+  { tables, match, exclude }: LoadOptions,
+): readonly Edit[] {
+  if (!(tables ?? match ?? exclude)) return edits;
+  const selector = new Selector(checkSelection({ tables, match, exclude }), ref.separator);
+  return edits.filter(({ redisKey }) => selector.matches(redisKey));
 }
 
 /** The selected edits, as the options want them written. */
-function asAsked(store: Store, edits: readonly Edit[], options: LoadOptions): Edit[] {
-  const reaches = reachOf(store, options);
-  const selected = edits.filter(({ redisKey }) => reaches(redisKey));
-  if (!options.replace && !options.exact) return selected;
-  return selected.map((edit) => (edit.kind === 'merge' && !edit.partial ? { ...edit, kind: 'replace' } : edit));
+function asAsked(store: Store, edits: readonly Edit[], options: LoadOptions): readonly Edit[] {
+  const chosen = selected(store, edits, options);
+  if (!options.replace && !options.exact) return chosen;
+  return chosen.map((edit) => (edit.kind === 'merge' && !edit.partial ? { ...edit, kind: 'replace' } : edit));
 }
 
 /** The rows that go although no edit names them: those of dropped tables, and those that `prune` or `exact` find. */
 async function unnamedDeletions(
   { store, edits, bareTables, isAbsent }: Placed,
   options: LoadOptions,
-): Promise<Edit[]> {
+): Promise<readonly Edit[]> {
   const { prune, exact, tables: globs, match, exclude } = options;
   const { separator } = store.ref;
   const tables = new Set(bareTables.filter(({ drop }) => drop || prune).map(({ name }) => name));
@@ -70,8 +73,7 @@ async function unnamedDeletions(
     : Selector.ofTables(tables, separator);
   const stored = await rowsToWrite(store, selector, options);
   for (const { redisKey } of edits) stored.delete(redisKey);
-  const reaches = reachOf(store, options);
-  return [...stored].filter((redisKey) => reaches(redisKey) && isAbsent(redisKey)).map(deletion);
+  return selected(store, [...stored].filter(isAbsent).map(deletion), options);
 }
 
 /** @internal An swssconfig list is `verbatim`: a consumer gets every item as it stands, as from SONiC's own tool. */
@@ -102,11 +104,7 @@ export async function followPlaced(
   const write = async (store: ServerStore, edits: readonly Edit[]): Promise<void> => {
     const foresight = options.dryRun ? obtain(foresights, store, (): Foresight => new Map()) : undefined;
     try {
-      const plan = await WritePlan.of(
-        databases,
-        [{ store, edits, distinct: false, isStreamed: true, foresight }],
-        options,
-      );
+      const plan = await WritePlan.of(databases, [{ store, edits, isStreamed: true, foresight }], options);
       await plan.runNow(options);
     } catch (error) {
       if (!(error instanceof InputError) || options.dryRun || edits.length === 1) throw error;

@@ -37,8 +37,8 @@ export interface PlanOptions {
 export interface WritePart {
   readonly store: ServerStore;
   readonly edits: readonly Edit[];
-  /** No row is edited twice, which spares a look-up for each. */
-  readonly distinct: boolean;
+  /** No row is edited twice, which spares finding that out. */
+  readonly distinct?: boolean;
   /** Send to a consumer even if the table looks right. */
   readonly always?: boolean;
   /** The caller chose each field, so none is a stale copy of a consumer's state. */
@@ -87,12 +87,17 @@ function preview(
   { store, delivery, distinct, foresight }: RoutedPart,
   edits: readonly Edit[],
 ): AsyncIterable<Outcome[]> {
-  return store.writer.preview(edits, delivery, foresight ?? (distinct ? undefined : new Map()));
+  const hasRepeats = !distinct && new Set(edits.map(({ redisKey }) => redisKey)).size < edits.length;
+  return store.writer.preview(edits, delivery, foresight ?? (hasRepeats ? new Map() : undefined));
 }
 
 function tablesOf({ store, edits }: WritePart): string[] {
   const tables = new Set<string>();
-  for (const { redisKey, type } of edits) if (!type) tables.add(splitKey(redisKey, store.ref.separator).table);
+  let latest: string | undefined;
+  for (const { redisKey, type } of edits) {
+    const { table } = splitKey(redisKey, store.ref.separator);
+    if (!type && table !== latest) tables.add((latest = table));
+  }
   return [...tables];
 }
 
@@ -231,7 +236,8 @@ export class WritePlan {
       for await (const outcomes of preview(part, edits)) {
         this.#options.signal?.throwIfAborted();
         for (const { edit, effect, before } of outcomes) {
-          const work = workOf(edit, before);
+          // Beyond so many rows, their work decides nothing.
+          const work = isStreamed || !fitsOneStep(changing.length, 0) ? 0 : workOf(edit, before);
           allWork += work;
           if (effect === 'unchanged') continue;
           changingWork += work;

@@ -3,7 +3,7 @@ import { type Stats, statSync } from 'node:fs';
 import { addAbortSignal, PassThrough, pipeline } from 'node:stream';
 import { codeOf, InputError, messageOf, SwssError } from '../../../support/errors.js';
 import { streamOf } from '../../../support/file-stream.js';
-import type { InputOptions } from '../../options.js';
+import { inputName, type InputOptions } from '../../options.js';
 import { hasRecordedLine } from '../recording/excerpt.js';
 
 export const MIB = 1024 * 1024;
@@ -66,7 +66,7 @@ export function statOf(path: string): Stats | undefined {
 
 /** A file on disk, or standard input for `-`. */
 export function fileAt(path: string, { stdin, isStdinFile, signal, onBytes }: InputOptions): InputFile {
-  const name = path === '-' ? 'standard input' : path;
+  const name = inputName(path);
   const stats = statOf(path);
   const isPipe = !stats?.isFile();
   let wasRead = false;
