@@ -134,6 +134,26 @@ test('when a name moves to a new OID, only the row that has it now is judged', a
   t.is((await wait.done).status, 0);
 });
 
+test("a name that the maps have moved does not come back by the old port's host interface", async (t) => {
+  const server = await serverFor(t);
+  const [old, current, routed] = ['oid:0x1000000000002', 'oid:0x1000000000003', 'oid:0x6000000000009'];
+  const rows = Object.fromEntries([old, current, routed].map((oid) => [`COUNTERS:${oid}`, { n: '0' }]));
+  await seed(server, { COUNTERS_PORT_NAME_MAP: { Ethernet0: current }, ...rows }, 2);
+  const objects = {
+    'ASIC_STATE:SAI_OBJECT_TYPE_HOSTIF:oid:0xd000000000007': {
+      SAI_HOSTIF_ATTR_OBJ_ID: old,
+      SAI_HOSTIF_ATTR_NAME: 'Ethernet0',
+    },
+    [`ASIC_STATE:SAI_OBJECT_TYPE_ROUTER_INTERFACE:${routed}`]: { SAI_ROUTER_INTERFACE_ATTR_PORT_ID: current },
+  };
+  await seed(server, objects, 1);
+  const { tuples } = await run(t, server, '-d counters dump COUNTERS Ethernet0 --sort'.split(' '));
+  t.deepEqual(
+    tuples.map(({ key }) => key),
+    [current, routed],
+  );
+});
+
 test('a row that comes to meet --where is shown, though its chosen field stood still', async (t) => {
   const server = await serverFor(t, { 'PORT|a': { admin_status: 'down', mtu: '9100' } });
   const watch = await watching(t, server, ['--where', 'admin_status=up', '--field', 'mtu']);

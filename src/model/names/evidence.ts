@@ -95,6 +95,10 @@ export class Evidence {
     return names;
   }
 
+  isMappedPort(name: string): boolean {
+    return storedValue(this.#maps.get('COUNTERS_PORT_NAME_MAP') ?? [], name) !== undefined;
+  }
+
   attribute(oid: string, name: string): string | undefined {
     const row = this.#objects.get(oid);
     return row && storedValue(row, `SAI_${NAMING_TYPES[typeNumberOf(oid)]?.type}_ATTR_${name}`);

@@ -126,6 +126,7 @@ export class OidNames {
       referrers: (target, type) =>
         has(`${OBJECT_TYPE_PREFIX}${type}:*`) ? evidence.referrers(target, type) : [],
       nameOf: (other) => (other === undefined ? other : (dependOn(other), this.nameOf(other))),
+      isMappedPort: (name) => evidence.isMappedPort(name),
       roleOf: (object) => (has('roles') ? evidence.roles.get(object) : undefined),
       vrfOf: (name) => (dependOn(INTERFACE_TABLE), has('vrfs') ? evidence.vrfs.get(name) : undefined),
     });

@@ -11,6 +11,7 @@ export interface Facts {
   /** `CPU` or `default`, if the switch says that the object is that. */
   roleOf(oid: string): string | undefined;
   vrfOf(interfaceName: string): string | undefined;
+  isMappedPort(name: string): boolean;
 }
 
 /** The objects whose attributes give names, by the number of their type. `points` is the attribute that refers to the object named. */
@@ -49,7 +50,11 @@ const hostInterface: Rule = (oid, facts) =>
 const byHostInterface: Rule = (oid, facts) =>
   agreed(facts.referrers(oid, 'HOSTIF').map((host) => hostInterface(host, facts)));
 
-const port: Rule = (oid, facts) => byHostInterface(oid, facts) ?? facts.roleOf(oid);
+/** A port whose name the maps have given to another has been replaced. */
+const port: Rule = (oid, facts) => {
+  const name = byHostInterface(oid, facts);
+  return name && !facts.isMappedPort(name) ? name : facts.roleOf(oid);
+};
 
 const routerInterface: Rule = (oid, facts) => {
   const parent = facts.nameOf(facts.attribute(oid, 'PORT_ID') ?? facts.attribute(oid, 'VLAN_ID'));
