@@ -1,6 +1,6 @@
 // Short listings that are not tuples: tables and channels.
 import type { Masker } from '../model/secrets.js';
-import { textJson } from '../model/tuple/json-text.js';
+import { objectJson } from '../model/tuple/json-text.js';
 import { escapeText } from '../support/escape.js';
 import { isForPeople } from './format.js';
 import { type PrinterOptions, writePieces } from './printer.js';
@@ -22,13 +22,6 @@ export type Look = Pick<PrinterOptions, 'format' | 'style' | 'columns' | 'masker
 function masked({ names, ...rest }: CountedRecord, masker: Masker): CountedRecord {
   const entries = Object.entries(names).map(([title, name]) => [title, name && masker.name(name)] as const);
   return { ...rest, names: Object.fromEntries(entries) };
-}
-
-function jsonLine({ names, counts }: CountedRecord): string {
-  const members = Object.entries({ ...names, ...counts }).flatMap(([title, value]) =>
-    value === undefined ? [] : `"${title}":${typeof value === 'string' ? textJson(value) : value}`,
-  );
-  return `{${members.join(',')}}\n`;
 }
 
 /** A record, and then its parts, indented under its last name. */
@@ -53,7 +46,8 @@ function columnsOf(records: readonly CountedRecord[], kind: 'names' | 'counts'):
 
 function lines(records: readonly CountedRecord[], { format, style, columns: room }: Look): Iterable<string> {
   if (!isForPeople(format)) {
-    if (format === 'jsonl') return records.map(jsonLine);
+    if (format === 'jsonl')
+      return records.map(({ names, counts }) => `${objectJson({ ...names, ...counts })}\n`);
     const columns = [...columnsOf(records, 'names'), columnsOf(records, 'counts')[0]];
     return records.map((_, row) => `${columns.map(({ cells }) => cells[row]).join('\t')}\n`);
   }

@@ -1,7 +1,7 @@
 // How pub/sub messages are printed.
 import type { Decoded, Message } from '../model/message.js';
 import type { Masker } from '../model/secrets.js';
-import { fieldsJson, textJson, timeJson } from '../model/tuple/json-text.js';
+import { fieldsJson, objectJson, textJson, timeJson } from '../model/tuple/json-text.js';
 import { escapeText } from '../support/escape.js';
 import { clock } from './clock.js';
 import { FieldWords } from './field-words.js';
@@ -68,14 +68,6 @@ function maskMessage({ received, decoded }: DecodedMessage, masker: Masker): Dec
   };
 }
 
-function decodedJson(decoded: Decoded): string {
-  const members = Object.entries(decoded).flatMap(
-    ([name, value]: [string, string | readonly string[] | undefined]) =>
-      value === undefined ? [] : `"${name}":${typeof value === 'string' ? textJson(value) : fieldsJson(value)}`,
-  );
-  return `{${members.join(',')}}`;
-}
-
 function messageJsonLine({
   received: { time, channel, message, pattern },
   decoded,
@@ -84,7 +76,7 @@ function messageJsonLine({
   let line = `{"time":${timeJson(time)},"channel":${textJson(channel)},"message":${textJson(message)}`;
   if (pattern !== undefined) line += `,"pattern":${textJson(pattern)}`;
   if (names) line += `,"names":${fieldsJson([...names].flat())}`;
-  return `${line}${decoded ? `,"decoded":${decodedJson(decoded)}` : ''}}\n`;
+  return `${line}${decoded ? `,"decoded":${objectJson(decoded)}` : ''}}\n`;
 }
 
 function messageTsvLine({ received: { time, channel, message }, names }: DecodedMessage): string {

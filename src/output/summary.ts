@@ -1,5 +1,5 @@
 // A line for each row that changed.
-import { fieldsJson, textJson } from '../model/tuple/json-text.js';
+import { objectJson, textJson } from '../model/tuple/json-text.js';
 import { escapeText } from '../support/escape.js';
 import { counted, grouped } from '../support/wording.js';
 import type { RowSummary } from '../swss/tables/summary.js';
@@ -14,12 +14,8 @@ import { refPath } from './tsv.js';
 import type { Writer } from './writer.js';
 
 function jsonLine({ names, errors, ...members }: RowSummary): string {
-  const parts = Object.entries(members).map(
-    ([name, value]) => `"${name}":${typeof value === 'string' ? textJson(value) : value}`,
-  );
-  if (errors) parts.push(`"errors":[${errors.map(textJson).join()}]`);
-  if (names) parts.push(`"names":${fieldsJson(Object.entries(names).flat())}`);
-  return `{${parts.join()}}\n`;
+  const opening = objectJson({ ...members, names: names && Object.entries(names).flat() }).slice(0, -1);
+  return `${opening}${errors ? `,"errors":[${errors.map(textJson).join()}]` : ''}}\n`;
 }
 
 function namesOf({ names }: RowSummary): Names {

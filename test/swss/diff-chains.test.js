@@ -77,7 +77,9 @@ function patched(truth, patch) {
 }
 
 function check({ a, b, views, filter: choice, namesFilter }, after) {
-  if (!after) return;
+  // Only a filter hides whether a row is there, and an empty file may be the work of one.
+  const isEmptyFile = ['whole', 'redacted'].includes(views[0]) && Object.keys(a).length === 0;
+  if (!after) return ok(views[0] === 'filtered' || isEmptyFile, 'the patch does not apply');
   const hidesSecrets = views.some((kind) => kind === 'redacted' || kind === 'bundle');
   for (const key of KEYS) {
     if (a[key] && b[key]) ok(after[key], `${key} is on both sides`);

@@ -55,6 +55,17 @@ export function fieldsJson(row: DecodedRow): string {
   return json + (inQuotes ? '"}' : '}');
 }
 
+/** An object without its undefined members. One that is an array holds names and values in turn. */
+export function objectJson(members: object): string {
+  const parts = Object.entries(members as Record<string, string | number | DecodedRow | undefined>).flatMap(
+    ([name, value]) =>
+      value === undefined
+        ? []
+        : `"${name}":${typeof value === 'object' ? fieldsJson(value) : typeof value === 'string' ? textJson(value) : value}`,
+  );
+  return `{${parts.join()}}`;
+}
+
 /** An object with one member to a line, as Python's json module indents it. */
 export function indented(members: readonly string[], indent: string, open = '{', close = '}'): string {
   if (members.length === 0) return open + close;

@@ -113,7 +113,8 @@ export class FileStore extends HeldStore implements SavedStore {
       (isPartial ? partialTables : wholeTables).add(this.#tableOf(redisKey));
       if (isPartial) for (const name of toMap(unpackRow(row)).keys()) shown.add(withoutListMark(name));
     }
-    const mayBeFiltered = this.partial.size === this.size || (!!choice.fields && !!this.base);
+    const mayBeFiltered =
+      !this.base?.isOfBundle && (this.partial.size === this.size || (!!choice.fields && !!this.base));
     const named = filter.isActive && mayBeFiltered && this.#fits(filter) ? filter : undefined;
     const isPartialTable = (table: string): boolean =>
       !wholeTables.has(table) && (wholeTables.size === 0 || partialTables.has(table));
