@@ -109,8 +109,9 @@ async function load(call: Call): Promise<number> {
       });
     } finally {
       noteDelivery(call, report);
-      noteCounts(call, report);
+      if (report.counts.length > 0) noteCounts(call, report);
     }
+    if (report.counts.length === 0) noteCounts(call, report);
     return Exit.done;
   }
 

@@ -1,5 +1,6 @@
 // Loading: files on one side of the seam, a live database on the other.
 import { isSeveral } from '../model/scope.js';
+import { checkMembers } from '../support/arguments.js';
 import { InputError } from '../support/errors.js';
 import { option } from '../support/option-names.js';
 import type { Databases } from '../swss/databases.js';
@@ -7,6 +8,9 @@ import { followPlaced, type LoadOptions } from '../swss/write/load.js';
 import type { RunOptions, WritePlan } from '../swss/write/write-plan.js';
 import { type WriteCounts, WriteReport } from '../swss/write/write-result.js';
 import type { Loadable, LoadInputOptions } from './options.js';
+
+const OPTIONS =
+  'replace tables match exclude via raw signal since until stdin isStdinFile separator onBytes'.split(' ');
 
 /** Loaded when it is needed, which keeps a script's single `set` quick. */
 async function loader(databases: Databases): Promise<typeof import('./files/loading.js')> {
@@ -25,6 +29,7 @@ export async function planLoad(
   input: Loadable,
   options: LoadOptions & LoadInputOptions = {},
 ): Promise<WritePlan> {
+  checkMembers('the third argument of planLoad', options, ['prune', 'exact', ...OPTIONS]);
   return databases.read(async () => (await loader(databases)).planWhole(databases, input, options));
 }
 
@@ -35,6 +40,7 @@ export async function followLoad(
   options: Omit<LoadOptions, 'prune' | 'exact'> & LoadInputOptions & Omit<RunOptions, 'onProgress'> = {},
 ): Promise<WriteCounts[]> {
   databases.checkOpen();
+  checkMembers('the third argument of followLoad', options, [...OPTIONS, 'dryRun', 'onChanges', 'report']);
   const { report = new WriteReport() } = options;
   const closed = new AbortController();
   const signal = AbortSignal.any([closed.signal, options.signal ?? []].flat());

@@ -29,14 +29,16 @@ export async function collect<T>(batches: AsyncIterable<readonly T[]>, signal?: 
 
 /**
  * Keeps reading `source` while the caller works, up to `limit` by `sizeOf`, and hands over all that has
- * come. Items that came before a failure are handed over before it.
+ * come. Items that came before a failure are handed over before it. `signal` ends it even while the source is silent.
  */
 export async function* gathered<T>(
   source: AsyncIterable<T>,
   sizeOf: (item: T) => number,
   limit: number,
+  signal?: AbortSignal,
 ): AsyncGenerator<T[]> {
   const wakeup = new ConditionVariable();
+  signal?.addEventListener('abort', wakeup.notifyAll);
   const state = { ready: [] as T[], size: 0, ended: false, abandoned: false };
   const reading = inBackground(
     (async () => {
@@ -54,7 +56,7 @@ export async function* gathered<T>(
   );
   try {
     for (;;) {
-      await wakeup.until(() => state.ready.length > 0 || state.ended);
+      await wakeup.until(() => state.ready.length > 0 || state.ended, signal);
       if (state.ready.length === 0) return await reading;
       const ready = state.ready.splice(0);
       state.size = 0;
@@ -62,6 +64,7 @@ export async function* gathered<T>(
       yield ready;
     }
   } finally {
+    signal?.removeEventListener('abort', wakeup.notifyAll);
     state.abandoned = true;
     wakeup.notifyAll();
   }

@@ -156,7 +156,7 @@ export interface FileSource extends SourceOf<SavedStore> {
   /** Follows the rows of its interest. */
   follow(scope: Scope, options: FollowOptions): Feed;
   /** An empty store for a database that the files lack, unless that shows nothing about it. */
-  standIn(ref: DatabaseRef): Promise<Store | undefined>;
+  standIn(ref: DatabaseRef, filter: FieldChoice): Promise<Store | undefined>;
   /** Whether they hold a recording, or tuples with times. */
   hasTimes(): Promise<boolean>;
   /** Where else the files have rows, if only a part of them was read. */

@@ -155,3 +155,95 @@ test('a tuple with "error" is skipped, and counted', async (t) => {
     t.deepEqual(await server.snapshot(), {});
   }
 });
+
+test('a database that a filter left empty loses only the field, and `all` looks at it', async (t) => {
+  for (const field of ['fec', 'fec,mtu']) {
+    const server = await serverFor(t, PORTS);
+    await server.db(0).hset('PORT_TABLE:a', 'up', '1');
+    const before = await saved(t, server, `-d all dump --field ${field}`);
+    await server.db(0).hset('PORT_TABLE:a', 'fec', 'rs');
+    const live = await run(t, server, ['-d', 'all', 'diff', before, '--field', field]);
+    t.deepEqual([live.status, live.tuples.map(({ fields }) => fields)], [1, [{ fec: 'rs' }]]);
+    await shell(t, server, `swssctl -d all dump | swssctl diff - ${before} --field ${field} | swssctl load -`)
+      .done;
+    t.deepEqual([await server.db(0).hgetall('PORT_TABLE:a'), await server.snapshot()], [{ up: '1' }, PORTS]);
+  }
+});
+
+test('`all` names the databases with rows that a bundle says nothing about', async (t) => {
+  const server = await serverFor(t, PORTS);
+  await server.db(6).hset('T|k', 'f', '1');
+  const { folder } = bundleWith(t, { 'dump/CONFIG_DB.json': redisDump(PORTS) });
+  const { stdout, stderr } = await run(t, server, ['-d', 'all', 'diff', folder]);
+  t.deepEqual(
+    [stdout, stderr],
+    ['', 'swssctl: STATE_DB was not compared, because one side says nothing about it\n'],
+  );
+});
+
+test('a filtered log of changes takes no field from a row that it never saw', async (t) => {
+  const server = await serverFor(t, PORTS);
+  const watch = await watching(t, server, ['--field', 'mtu', '--no-initial']);
+  await server.db().hset('PORT|a', 'mtu', '1');
+  await watch.until(({ lines }) => lines.length === 2);
+  const [log, now] = [fileWith(t, (await watch.stop()).stdout), await saved(t, server, 'dump')];
+  const { stdout, stderr } = await run(t, undefined, ['diff', now, log, '--field', 'mtu']);
+  t.is(stdout, '');
+  t.regex(stderr, /1 row could not be compared/);
+});
+
+test('--exact refuses an input that has no rows for one of its databases', async (t) => {
+  const server = await serverFor(t, PORTS);
+  await server.db(6).hset('T|k', 'f', '1');
+  const { stdout } = await run(t, server, ['dump']);
+  const input = fileWith(t, `${stdout}{"db":"STATE_DB","table":"T","key":"other","op":"DEL"}\n`);
+  failsWith(t, await run(t, server, ['load', input, '--exact', '--yes']), 2, /no rows for STATE_DB/);
+  t.is(await server.db(6).dbsize(), 1);
+});
+
+test('what an input skips is not deleted for being absent', async (t) => {
+  const rows = { ...PORTS, 'lower|k': { f: '1' } };
+  const server = await serverFor(t, rows);
+  const { tuples, stdout } = await run(t, server, ['dump']);
+  const noted = tuples.map((tuple) => JSON.stringify(tuple.key === 'b' ? { ...tuple, error: 'mine' } : tuple));
+  const config = { PORT: { a: PORTS['PORT|a'], b: PORTS['PORT|b'] }, lower: { k: { f: '1' } } };
+  for (const input of [fileWith(t, noted.join('\n')), fileWith(t, config)]) {
+    t.is((await run(t, server, ['load', input, '--exact', '--yes'])).status, 0);
+    t.deepEqual(await server.snapshot(), rows);
+    const difference = await run(t, undefined, ['diff', fileWith(t, stdout), input]);
+    t.is(difference.stdout, '');
+    t.regex(difference.stderr, /skipped 1 /);
+  }
+});
+
+test("a bundle's dump is known as one however its path is written", async (t) => {
+  const server = await serverFor(t, { ...PORTS, 'SNMP_COMMUNITY|public': { TYPE: 'RO' } });
+  const cwd = `${bundleWith(t, { 'dump/CONFIG_DB.json': redisDump(PORTS) }).folder}/dump`;
+  t.is((await run(t, server, 'load CONFIG_DB.json --exact --yes'.split(' '), { cwd })).status, 0);
+  t.is(await server.db().dbsize(), 3);
+});
+
+test('a mask stops only the load that selects its row, and keeps the communities unknown', async (t) => {
+  const server = await serverFor(t, { ...PORTS, ...SECRETS });
+  const redacted = await saved(t, server, 'dump --redact');
+  const scrubbedCopy = await saved(t, server, 'dump --redact --exclude SNMP_COMMUNITY');
+  const load = (path, line) => run(t, server, ['load', path, '--yes', ...line.split(' ')]);
+  for (const [path, line] of [
+    [redacted, '--exact --table PORT'],
+    [redacted, '--follow --table PORT'],
+    [scrubbedCopy, '--exact --exclude TACPLUS'],
+  ]) {
+    await server.db().hset('PORT|a', 'mtu', '1');
+    t.is((await load(path, line)).status, 0);
+    t.deepEqual(await server.snapshot(), { ...PORTS, ...SECRETS });
+  }
+  t.is((await load(redacted, '--exact --match SNMP_COMMUNITY|pub*')).status, 0);
+  failsWith(t, await load(redacted, '--table TACPLUS'), 2, /passkey .* is masked/);
+  t.deepEqual(await server.snapshot(), { ...PORTS, ...SECRETS });
+});
+
+test('a load that selects none of its rows says so', async (t) => {
+  const server = await serverFor(t, PORTS);
+  const { stderr } = await run(t, server, ['load', await saved(t, server, 'dump'), '--table', 'port']);
+  t.regex(stderr, /no row of the input is selected; did you mean 'PORT'\?/);
+});

@@ -116,3 +116,28 @@ test('a row that a glob matched is not brought back once it is deleted', async (
   await plan.commit();
   t.deepEqual(await server.snapshot(), {});
 });
+
+test('a signal or close() ends a load whose tuples have stalled', async (t) => {
+  const { server, database } = await connected(t);
+  async function* stalling() {
+    yield JSON.parse(line('b'));
+    await new Promise(() => {});
+  }
+  await t.throwsAsync(planLoad(database, stalling(), { signal: AbortSignal.timeout(20) }), { any: true });
+  const following = t.throwsAsync(followLoad(database, stalling()), {
+    message: /closed before the input ended/,
+  });
+  await until(() => server.db().exists('T|b'));
+  await Promise.all([database.close(), following]);
+});
+
+test('a load refuses an option or a tuple that it would misread', async (t) => {
+  const { database } = await connected(t);
+  const tuple = { table: 'T', key: 'k', op: 'SET', fields: { value: '1' } };
+  for (const load of [planLoad, followLoad]) {
+    await t.throwsAsync(load(database, [tuple], { table: ['U'] }), { message: /has no 'table'/ });
+    for (const odd of [{ type: 'hash' }, { db: 4 }, { partial: 'no' }])
+      await t.throwsAsync(load(database, [{ ...tuple, ...odd }]), { name: 'InputError' });
+  }
+  t.is((await planLoad(database, [{ ...tuple, db: null }])).size, 1);
+});

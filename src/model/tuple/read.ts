@@ -154,9 +154,14 @@ export function readTuple(tuple: Json, line: number): SavedChange | Marker {
 
 /** A tuple that a program hands over. `line` is its place among the others. */
 export function savedChangeOf(tuple: Tuple, line: number): SavedChange {
-  const { db, namespace, host, table, key, op, type, partial, error, cause, recordedTime } = { ...tuple };
+  const { table, key, op, type, partial, error, cause, recordedTime } = { ...tuple };
+  const [db, namespace, host] = [tuple?.db, tuple?.namespace, tuple?.host].map((name) => name ?? undefined);
   if (typeof table !== 'string' || typeof key !== 'string' || (op !== 'SET' && op !== 'DEL'))
     throw new LineError(line, 'a tuple needs a table, a key, and the op SET or DEL');
+  if ([db, namespace, host].some((name) => typeof (name ?? '') !== 'string'))
+    throw new LineError(line, "a tuple's db, namespace and host must be strings");
+  if ((type ?? 'string') !== 'string' || typeof (partial ?? false) !== 'boolean')
+    throw new LineError(line, "a tuple's type must be 'string', and its partial true or false");
   if (type && op === 'SET' && Object.keys({ ...tuple.fields }).join() !== 'value')
     throw new LineError(line, "a tuple of the type 'string' needs one field, value");
   const [given, prev] = [

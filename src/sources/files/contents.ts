@@ -1,6 +1,7 @@
 // What some paths hold, sorted by how each is read.
 import type { Scope } from '../../model/scope.js';
-import { savedChangeOf, type Tuples } from '../../model/tuple/read.js';
+import { type SavedChange, savedChangeOf, type Tuples } from '../../model/tuple/read.js';
+import { gathered } from '../../support/async.js';
 import { InputError } from '../../support/errors.js';
 import { inFile } from '../../support/line-error.js';
 import type { Notice } from '../../swss/source.js';
@@ -33,7 +34,7 @@ export interface Contents {
   readonly bundles: Bundle[];
   /** Opens a file again, unless it has not yet been read past its start. */
   readonly open: (file: InputFile) => Promise<Opened>;
-  hasPipe: boolean;
+  canReadAgain: boolean;
 }
 
 /** Whether there is any recording, by itself or in one of `bundles`. */
@@ -46,19 +47,19 @@ export function readingOf(options: FileOptions, db?: string): Reading {
   return { ...options, db, repeats: writes ? 'refuse' : 'last-wins', streams: follows || !writes };
 }
 
+const PROGRAM_BATCH = 1000;
+
 function programFile(tuples: Exclude<Loadable, string>, scope: Scope, { signal }: FileOptions): TupleFile {
   const input = new Input(inputName(tuples));
-  async function* read(): Tuples {
+  async function* converted(): AsyncGenerator<SavedChange> {
     let count = 0;
     try {
-      for await (const tuple of tuples) {
-        signal?.throwIfAborted();
-        yield [savedChangeOf(tuple, ++count)];
-      }
+      for await (const tuple of tuples) yield savedChangeOf(tuple, ++count);
     } catch (error) {
       throw inFile(input.name, error);
     }
   }
+  const read = (): Tuples => gathered(converted(), () => 1, PROGRAM_BATCH, signal);
   return { input: Object.assign(input, { endsWhole: true, fallback: chosenFor(input, scope, true) }), read };
 }
 
@@ -74,7 +75,14 @@ export async function readContents(
     unread.delete(file);
     return opened;
   };
-  const contents: Contents = { documents: [], tuples: [], recordings: [], bundles: [], open, hasPipe: false };
+  const contents: Contents = {
+    documents: [],
+    tuples: [],
+    recordings: [],
+    bundles: [],
+    open,
+    canReadAgain: true,
+  };
 
   const addJson = async (opened: Opened, isAlone: boolean): Promise<void> => {
     const input = emptyInput(opened.file);
@@ -101,6 +109,7 @@ export async function readContents(
   for (const path of new Set(paths)) {
     if (typeof path !== 'string') {
       contents.tuples.push(programFile(path, scope, options));
+      contents.canReadAgain = false;
       continue;
     }
     const found = await openPath(path, options);
@@ -111,7 +120,7 @@ export async function readContents(
       if (found.dumps.length + found.recordings.length > 0) contents.bundles.push(found);
       continue;
     }
-    contents.hasPipe ||= found.file.isPipe;
+    contents.canReadAgain &&= !found.file.isPipe;
     if (found.kind === 'json') await addJson(found, paths.length === 1);
     else if (fileNamedIn(found.head)) contents.recordings.push(...(await filesOfExcerpt(found)));
     else {

@@ -4,14 +4,13 @@ import { splitKey } from '../../model/key.js';
 import type { PackedRow } from '../../model/row.js';
 import type { Origin } from '../../model/tuple/read.js';
 import { InputError } from '../../support/errors.js';
-import { counted } from '../../support/wording.js';
 import type { Knowledge } from '../../swss/knowledge.js';
 import type { LeftOut, Notice } from '../../swss/source.js';
 import { chooseDumps } from './bytes/bundle.js';
 import type { FileStore } from './file-store.js';
 import type { Inputs } from './inputs.js';
 import { Input, type InputRow, rowOfChange, type Section } from './json/input.js';
-import { holdTuples, noteSkipped } from './json/read-input.js';
+import { holdTuples, noteFailedRequests, noteSkipped } from './json/read-input.js';
 import { inScope, originOf, refOf } from './origin.js';
 import { SavedSource } from './source.js';
 
@@ -22,11 +21,6 @@ export interface Part
   readonly origin: Origin;
   /** What the input can vouch for, if that is not everything. */
   readonly knowledge?: Knowledge;
-}
-
-function noteFailedRequests(name: string, count: number, notice: Notice): void {
-  if (count > 0)
-    notice(`${name}: skipped ${counted(count, 'tuple')} with "error", which marks a request that failed`);
 }
 
 function partsOf(input: Input): Part[] {
@@ -91,8 +85,8 @@ export async function allParts(inputs: Inputs): Promise<{ read: Input[]; parts: 
 }
 
 /** The changes of a stream as they arrive, in runs for one database. All before a fault are handed out. */
-export async function* arrivingParts(inputs: Inputs): AsyncGenerator<Part> {
-  const { name, window, scope, options } = inputs;
+export async function* arrivingParts(inputs: Inputs, notice: Notice): AsyncGenerator<Part> {
+  const { name, window, scope } = inputs;
   const contents = await inputs.contents();
   const input = contents.tuples.at(0)?.input ?? Object.assign(new Input(name), { format: 'recording' });
   const runs: Part[] = [];
@@ -129,6 +123,6 @@ export async function* arrivingParts(inputs: Inputs): AsyncGenerator<Part> {
       yield* runs.splice(0);
     }
   } finally {
-    noteFailedRequests(name, failed, options.notice);
+    noteFailedRequests(name, failed, notice);
   }
 }

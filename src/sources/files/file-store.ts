@@ -11,7 +11,7 @@ import { findMask, hasSecretKeys } from '../../model/secrets.js';
 import { HeldStore } from '../../swss/held-store.js';
 import { EVERYTHING, type Knowledge } from '../../swss/knowledge.js';
 import type { SavedStore } from '../../swss/source.js';
-import { flatKey, type Input, isScrubbedInput } from './json/input.js';
+import { flatKey, type Input } from './json/input.js';
 import { checkSeparator, type SeparatorCheck } from './origin.js';
 import { FDB_KEY_START } from './recording/notifications.js';
 import { FDB_TABLE } from './recording/warm-start.js';
@@ -30,7 +30,7 @@ export class FileStore extends HeldStore implements SavedStore {
   base: Input | undefined;
   /** The rows whose last operation was a delete. What comes for them next is the whole row. */
   deleted = new Set<string>();
-  /** The rows that a log has lost sight of. */
+  /** The rows that a log has lost sight of, or whose tuples were skipped. */
   letGo = new Set<string>();
   /** What the audience of a replay needs of each wide row. */
   readonly outlines = new Map<string, Row>();
@@ -80,7 +80,7 @@ export class FileStore extends HeldStore implements SavedStore {
 
   /** A bundle drops the communities, and shows that it is scrubbed by its masks. */
   #isScrubbed(): boolean {
-    if (this.base && isScrubbedInput(this.base)) return true;
+    if (this.base?.isScrubbed) return true;
     for (const [redisKey, row] of this.rows) if (findMask(redisKey, this.ref.separator, row)) return true;
     return false;
   }
@@ -98,24 +98,23 @@ export class FileStore extends HeldStore implements SavedStore {
 
   readonly #tableOf = (redisKey: string): string => splitKey(redisKey, this.ref.separator).table;
 
-  /** Whether the rows hold nothing that the filter would have left out. */
-  #fits(filter: FieldFilter): boolean {
+  /** `--field` leaves out the rows that have none of the fields, and only tuples can say that they were filtered. */
+  isMadeBy(choice: FieldChoice): boolean {
+    const filter = new FieldFilter(choice);
+    const mayBeFiltered = this.partial.size === this.size || (!!choice.fields && !!this.base);
+    if (!filter.isActive || !mayBeFiltered || this.base?.isOfBundle) return false;
     for (const row of this.rows.values()) if (filter.others(unpackRow(row)).length > 0) return false;
     return true;
   }
 
-  /** `--field` leaves out the rows that have none of the fields, and only tuples can say that they were filtered. */
   #filtering(choice: FieldChoice): Pick<Knowledge, 'isFiltered' | 'shows'> & { readonly named?: FieldFilter } {
-    const filter = new FieldFilter(choice);
     const [wholeTables, partialTables, shown] = [new Set<string>(), new Set<string>(), new Set<string>()];
     for (const [redisKey, row] of this.partial.size > 0 ? this.rows : []) {
       const isPartial = this.partial.has(redisKey);
       (isPartial ? partialTables : wholeTables).add(this.#tableOf(redisKey));
       if (isPartial) for (const name of toMap(unpackRow(row)).keys()) shown.add(withoutListMark(name));
     }
-    const mayBeFiltered =
-      !this.base?.isOfBundle && (this.partial.size === this.size || (!!choice.fields && !!this.base));
-    const named = filter.isActive && mayBeFiltered && this.#fits(filter) ? filter : undefined;
+    const named = this.isMadeBy(choice) ? new FieldFilter(choice) : undefined;
     const isPartialTable = (table: string): boolean =>
       !wholeTables.has(table) && (wholeTables.size === 0 || partialTables.has(table));
     return {
@@ -136,13 +135,16 @@ export class FileStore extends HeldStore implements SavedStore {
       isRecorded && !this.base
         ? this.#recordedAll()
         : (redisKey: string) => !isFiltered(redisKey) || (!!named && !choice.fields);
+    const isOutOfSight = (redisKey: string): boolean =>
+      !this.has(redisKey) &&
+      (isWindowed || this.letGo.has(redisKey) || !!this.base?.skips(this.#tableOf(redisKey)));
     return {
       isAbsent: (redisKey) =>
-        this.deleted.has(redisKey) ||
-        (!isWindowed && !this.letGo.has(redisKey) && !hides(redisKey) && wouldHave(redisKey)),
+        this.deleted.has(redisKey) || (!isOutOfSight(redisKey) && !hides(redisKey) && wouldHave(redisKey)),
       lacks: (redisKey, name) =>
-        !!named?.accepts(name) || !!this.lacking.get(redisKey)?.has(withoutListMark(name)),
-      isFiltered,
+        !isOutOfSight(redisKey) &&
+        (!!named?.accepts(name) || !!this.lacking.get(redisKey)?.has(withoutListMark(name))),
+      isFiltered: (redisKey) => !isOutOfSight(redisKey) && isFiltered(redisKey),
       shows,
       hides,
       isRecorded,

@@ -15,6 +15,7 @@ import {
 } from './contents.js';
 import type { FileStore } from './file-store.js';
 import type { Input } from './json/input.js';
+import { noteFailedRequests } from './json/read-input.js';
 import { findMentioningRows } from './mentioning-rows.js';
 import { fallbackOf, originOf } from './origin.js';
 import type { Timeline } from './recording/operation.js';
@@ -109,7 +110,7 @@ export class Inputs {
     leftOut: LeftOut,
     interest?: Interest,
   ): Timeline {
-    const { documents, tuples, recordings, hasPipe, open } = contents;
+    const { documents, tuples, recordings, canReadAgain, open } = contents;
     const timelineOf = (options: SeriesOptions, rows?: readonly string[]): Timeline => {
       const read = (files: readonly InputFile[], more: Partial<SeriesOptions>): Timeline => {
         const all = { ...options, failures: interest?.failures, ...more };
@@ -124,7 +125,7 @@ export class Inputs {
     // A selection has a search of its own, and its hints need all its rows.
     const { tables, keys, match } = interest?.selection ?? {};
     const mention =
-      !(tables ?? keys ?? match) && !hasPipe && documents.length + tuples.length === 0 && interest?.mention;
+      !(tables ?? keys ?? match) && canReadAgain && documents.length + tuples.length === 0 && interest?.mention;
     const quietly = (texts: readonly string[]): Timeline =>
       timelineOf({ notice: () => {}, leftOut: () => {} }, texts);
     const rows = mention ? await findMentioningRows(mention, quietly, this.#replayOptions(true)) : undefined;
@@ -154,6 +155,7 @@ export class Inputs {
     const replay = this.rewind(contents, timeline !== undefined);
     if (timeline) await replay.run(timeline);
     replay.end();
+    noteFailedRequests(this.name, replay.skippedTuples, this.options.notice);
     if (replay.lacksListing && !this.window.hasStart)
       this.options.notice(
         `${this.name} lacks the first listing of its watch, so it has only the rows that changed`,
@@ -166,9 +168,9 @@ export class Inputs {
 
   /** Only the first reader gets a search of its own. A program that asks again is better served by all the rows. */
   async replayed(interest?: Interest): Promise<Replayed> {
-    const { recordings, bundles, hasPipe } = await this.contents();
+    const { recordings, bundles, canReadAgain } = await this.contents();
     const replaysRecordings = recordings.length > 0 || bundles.some((bundle) => !this.isDumped(bundle));
-    if (!interest || !replaysRecordings || hasPipe || this.#whole || this.#hasSearched)
+    if (!interest || !replaysRecordings || !canReadAgain || this.#whole || this.#hasSearched)
       return (this.#whole ??= this.#replay());
     this.#hasSearched = true;
     return this.#replay(interest);

@@ -4,6 +4,7 @@ import { refLabel } from '../../model/database-ref.js';
 import { joinKey, splitKey } from '../../model/key.js';
 import { isSeveral } from '../../model/scope.js';
 import { findMask, hasSecretKeys, mention } from '../../model/secrets.js';
+import type { TableChoice } from '../../model/selector.js';
 import type { Origin } from '../../model/tuple/read.js';
 import { obtain } from '../../support/collections.js';
 import { InputError, reworded } from '../../support/errors.js';
@@ -11,14 +12,15 @@ import { option } from '../../support/option-names.js';
 import { counted, quoted } from '../../support/wording.js';
 import type { Databases } from '../../swss/databases.js';
 import type { ServerStore } from '../../swss/source.js';
-import { type LoadOptions, type Placed, planPlaced } from '../../swss/write/load.js';
+import { type LoadOptions, type Placed, planPlaced, selected } from '../../swss/write/load.js';
 import { beforeWriting } from '../../swss/write/store-writer.js';
 import type { WritePlan } from '../../swss/write/write-plan.js';
 import type { Loadable, LoadInputOptions } from '../options.js';
 import { allParts, arrivingParts, type Part } from './edits.js';
 import { Inputs } from './inputs.js';
-import { Input, type InputRow, isScrubbedInput, rejoined } from './json/input.js';
+import { Input, type InputRow, rejoined } from './json/input.js';
 import { checkSeparator, inScope, lacking, mover, refOf } from './origin.js';
+import { SavedSource } from './source.js';
 
 function placeOf({ name }: Input, line: number | undefined): string {
   return line === undefined ? name : `${name}: line ${line}`;
@@ -45,11 +47,13 @@ function inputsOf(
 /** Finds the store of each part, and sees to it that no two origins end in one. */
 class Placer {
   readonly #databases: Databases;
+  readonly #choice: TableChoice;
   readonly #stores = new Map<string, ServerStore>();
   readonly #origins = new Map<ServerStore, Origin>();
 
-  constructor(databases: Databases) {
+  constructor(databases: Databases, choice: TableChoice) {
     this.#databases = databases;
+    this.#choice = choice;
   }
 
   async #storeAt({ db, namespace = HOST_NAMESPACE }: Origin, { input, rows }: Part): Promise<ServerStore> {
@@ -86,7 +90,7 @@ class Placer {
     );
   }
 
-  /** Takes the rows out of the part. At a masked one it gives those before, and the fault. */
+  /** Takes the rows out of the part. At a selected one with a mask it gives those before, and the fault. */
   async place(part: Part, to: Origin): Promise<{ store: ServerStore; edits: InputRow[]; fault?: InputError }> {
     const { input, separator } = part;
     const { scope, notice } = this.#databases;
@@ -104,7 +108,8 @@ class Placer {
     for (let i = 0; i < edits.length; i++) {
       const { redisKey, fields, line } = (edits[i] = rejoined(edits[i], separator, ref.separator));
       const masked = findMask(redisKey, ref.separator, fields);
-      if (!masked) continue;
+      if (masked) input.isScrubbed = true;
+      if (!masked || selected(store, [edits[i]], this.#choice).length === 0) continue;
       const text = `${placeOf(input, line)}: ${masked} of ${quoted(mention(redisKey, ref.separator))} is masked; restore the real secret or remove it`;
       return { store, edits: edits.slice(0, i), fault: new InputError(text) };
     }
@@ -135,7 +140,8 @@ export async function planWhole(
   options: LoadOptions & LoadInputOptions,
 ): Promise<WritePlan> {
   const { scope, notice } = databases;
-  const { read, parts } = await allParts(inputsOf(databases, loadable, options));
+  const inputs = inputsOf(databases, loadable, options);
+  const { read, parts } = await allParts(inputs);
   for (const input of read) checkWhole(input, options);
   const move = mover(
     parts.map(({ origin }) => origin),
@@ -145,14 +151,14 @@ export async function planWhole(
   const [missing] =
     parts.length > 0
       ? lacking(
-          read[0].name,
+          inputs.name,
           scope,
           parts.map(({ origin }) => move(origin)),
         )
       : [];
   if (missing) throw missing;
   return beforeWriting(async () => {
-    const placer = new Placer(databases);
+    const placer = new Placer(databases, options);
     const placed = new Map<ServerStore, Placed>();
     for (const part of parts) {
       const { input, origin, rows, bareTables, knowledge, letGo } = part;
@@ -168,9 +174,8 @@ export async function planWhole(
       const isAbsent = (redisKey: string): boolean => {
         const { table, key } = splitKey(redisKey, store.ref.separator);
         const own = joinKey(table, key, part.separator);
-        return (
-          knowledge?.isAbsent(own) ?? !(letGo?.has(own) || (hasSecretKeys(table) && isScrubbedInput(input)))
-        );
+        const isHidden = letGo?.has(own) || input.skips(table) || (hasSecretKeys(table) && input.isScrubbed);
+        return !isHidden && (knowledge?.isAbsent(own) ?? true);
       };
       placed.set(store, {
         store,
@@ -183,21 +188,39 @@ export async function planWhole(
   });
 }
 
-/** A stream does not show whether it has one database or several, so one `-d` moves it, and a second database is refused. */
+/** The origins in a file of tuples, up to any fault. A pipe cannot show them beforehand. */
+async function originsAhead(inputs: Inputs): Promise<Origin[]> {
+  const { tuples, canReadAgain } = await inputs.contents();
+  const origins = new Map<string, Origin>();
+  try {
+    for await (const { origin } of canReadAgain && tuples.length > 0 ? arrivingParts(inputs, () => {}) : [])
+      origins.set(JSON.stringify(origin), origin);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+  }
+  return [...origins.values()];
+}
+
+/** A pipe does not show whether it has one database or several, so one `-d` moves it, and a second database is refused. */
 export async function* placedAsTheyCome(
   databases: Databases,
   loadable: Loadable,
-  options: LoadInputOptions,
+  options: TableChoice & LoadInputOptions,
 ): AsyncGenerator<Pick<Placed, 'store' | 'edits'>> {
-  const placer = new Placer(databases);
-  for await (const part of arrivingParts(inputsOf(databases, loadable, options, true))) {
+  const { scope, notice } = databases;
+  const placer = new Placer(databases, options);
+  const inputs = inputsOf(databases, loadable, options, true);
+  const ahead = (scope.databases ?? scope.namespaces) ? await originsAhead(inputs) : [];
+  let isEmpty = true;
+  for await (const part of arrivingParts(inputs, notice)) {
     const { origin, input } = part;
-    const to = isSeveral(databases.scope.namespaces)
-      ? origin
-      : mover([origin], [input], databases.scope)(origin);
-    if (!inScope(to, databases.scope)) continue;
+    const to = isSeveral(scope.namespaces) ? origin : mover([origin, ...ahead], [input], scope)(origin);
+    if (!inScope(to, scope)) continue;
+    isEmpty = false;
     const { fault, ...placed } = await placer.place(part, to);
     yield placed;
     if (fault) throw fault;
   }
+  // The whole file can tell why.
+  if (isEmpty && (await inputs.contents()).canReadAgain) await new SavedSource(inputs).stores(scope, () => {});
 }

@@ -67,6 +67,7 @@ function editTo(redisKey: string, row: Row | undefined, isPartial: boolean): Edi
 
 export class Replay {
   audience: Audience | undefined;
+  skippedTuples = 0;
   readonly #options: ReplayOptions;
   readonly #stores = new Map<string, FileStore>();
   /** The stores by the names that the input gives them. */
@@ -286,6 +287,8 @@ export class Replay {
     if (time !== undefined) (store.span ??= this.#tupleSpan ??= { first: saved, last: saved }).last = saved;
     if (place === 'after') return;
     const edit = rowOfChange(saved, store.ref.separator);
+    // Only a recording has failed requests, so this member may be a user's own.
+    if (error && !recordedTime && store.letGo.add(edit.redisKey)) this.skippedTuples++;
     if (saved.isLetGo) {
       const change = store.resync(edit.redisKey, store.rowAt(edit.redisKey), false, saved);
       if (this.audience?.mayWant(store, edit.redisKey) && place === 'within')

@@ -1,5 +1,6 @@
 import { HOST_NAMESPACE } from '../../model/catalog.js';
 import { type DatabaseRef, refLabel } from '../../model/database-ref.js';
+import type { FieldChoice } from '../../model/field-filter.js';
 import type { Scope } from '../../model/scope.js';
 import { groupBy } from '../../support/collections.js';
 import { InputError } from '../../support/errors.js';
@@ -11,7 +12,7 @@ import { type Bundle, chooseDumps } from './bytes/bundle.js';
 import type { InputFile } from './bytes/file.js';
 import { originNamed } from './bytes/file-names.js';
 import { type Contents, hasRecordings } from './contents.js';
-import type { FileStore, Span } from './file-store.js';
+import { FileStore, type Span } from './file-store.js';
 import { Inputs, type Replayed, type SavedSourceOptions } from './inputs.js';
 import { checkSeparator, inScope, lacking, mover, refOf } from './origin.js';
 import { shownTime } from './recording/window.js';
@@ -156,13 +157,14 @@ export class SavedSource implements FileSource {
   }
 
   /** A bundle has only some databases, and a recording only those that orchagent uses. */
-  async standIn(ref: DatabaseRef): Promise<Store | undefined> {
+  async standIn(ref: DatabaseRef, filter: FieldChoice): Promise<Store | undefined> {
     const { bundles, recordings } = await this.#inputs.contents();
+    const held = this.#held ?? [];
     const isAll = bundles.length + recordings.length === 0 && !this.#inputs.window.hasStart;
-    return isAll &&
-      !this.#held?.some(({ isRecorded, isWindowed, partial }) => isRecorded || isWindowed || partial.size > 0)
-      ? new HeldStore(ref)
-      : undefined;
+    if (!isAll || held.some(({ isRecorded, isWindowed }) => isRecorded || isWindowed)) return undefined;
+    // The filter that made the other databases has left nothing of this one.
+    if (held.every((store) => store.isMadeBy(filter))) return new FileStore(ref);
+    return held.some(({ partial }) => partial.size > 0) ? undefined : new HeldStore(ref);
   }
 
   async hasTimes(): Promise<boolean> {

@@ -12,7 +12,7 @@ import { toTuple, type Tuple } from '../../model/tuple/tuple.js';
 import { InputError } from '../../support/errors.js';
 import { escapeGlob } from '../../support/glob.js';
 import { counted } from '../../support/wording.js';
-import { refuseOtherSeparator } from '../advice/elsewhere.js';
+import { hasRows, refuseOtherSeparator } from '../advice/elsewhere.js';
 import type { Databases } from '../databases.js';
 import { heldRows, HeldStore } from '../held-store.js';
 import type { Store } from '../source.js';
@@ -113,15 +113,16 @@ async function compareNow(sides: readonly [Databases, Databases], options: DiffO
   const { tables, match, exclude = [], names } = options;
   checkSelection({ tables, match, exclude });
   const [viewA, viewB] = sides.map((side) => (names || !tables ? side : side.about({ selection: { tables } })));
-  const { pairs, missed } = await pairUp(viewA, viewB);
+  const { pairs, missed } = await pairUp(viewA, viewB, options);
   const { notice } = sides[0];
   const census = new FieldCensus(options.fields ?? []);
   const found: Difference[] = [];
   const targets: PatchTarget[] = [];
   for (const { a, b } of pairs) {
     if (!a || !b) {
-      if (missed.length === 0)
-        notice(`${refLabel((a ?? (b as Store)).ref)} was not compared, because one side says nothing about it`);
+      const only = a ?? (b as Store);
+      if (missed.length === 0 && (await hasRows(only, { tables, match, exclude })))
+        notice(`${refLabel(only.ref)} was not compared, because one side says nothing about it`);
       continue;
     }
     const target = { store: a, knowledge: a.knowledge(options) };

@@ -1,6 +1,7 @@
 // Which database of one side of a diff goes with which of the other.
 import { HOST_NAMESPACE } from '../../model/catalog.js';
 import { type DatabaseRef, refLabel } from '../../model/database-ref.js';
+import type { FieldChoice } from '../../model/field-filter.js';
 import { isSeveral, onlyName } from '../../model/scope.js';
 import { groupBy } from '../../support/collections.js';
 import { InputError, type SwssError } from '../../support/errors.js';
@@ -27,13 +28,16 @@ async function reachBeside(live: Databases, saved: readonly SavedStore[]): Retur
   const { source, scope, notice } = live;
   if (live instanceof Database || saved.length === 0) return live.reach();
   const distinct = (names: string[]): string[] => [...new Set(names)];
-  const isOpen = scope.databases === 'all' || (!scope.databases && saved.some(({ namedBy }) => namedBy));
+  const isOpen = !scope.databases && saved.some(({ namedBy }) => namedBy);
   const databases = isOpen ? distinct(saved.map(({ ref }) => ref.db)) : scope.databases;
   const namespaces = scope.namespaces ?? distinct(saved.map(({ ref }) => ref.namespace ?? HOST_NAMESPACE));
   const { stores, missed } = await new Databases(source, { databases, namespaces }, notice).reach();
   const names = new Set(saved.map(({ ref }) => nameOf(ref, false)));
   const isWanted = ({ ref }: Store): boolean =>
-    stores.length === 1 || isSeveral(scope.namespaces) || names.has(nameOf(ref, false));
+    stores.length === 1 ||
+    isSeveral(scope.namespaces) ||
+    isSeveral(scope.databases) ||
+    names.has(nameOf(ref, false));
   return { stores: stores.filter(isWanted), missed };
 }
 
@@ -46,7 +50,11 @@ function alike(a: Store, b: Store): Pair {
 }
 
 /** One database goes with one, unless their own rows say that they are different ones. Among several, they go by name. */
-export async function pairUp(a: Databases, b: Databases): Promise<{ pairs: Pair[]; missed: SwssError[] }> {
+export async function pairUp(
+  a: Databases,
+  b: Databases,
+  filter: FieldChoice,
+): Promise<{ pairs: Pair[]; missed: SwssError[] }> {
   const saved = [];
   for (const side of [a, b]) saved.push(side.source.kind === 'files' ? await side.reach() : undefined);
   const files = saved.flatMap((side) => side?.stores ?? []).filter(isSaved);
@@ -80,7 +88,7 @@ export async function pairUp(a: Databases, b: Databases): Promise<{ pairs: Pair[
         missed.length > 0
           ? undefined
           : source.kind === 'files'
-            ? await source.standIn(ref)
+            ? await source.standIn(ref, filter)
             : new HeldStore(ref);
       pairs.push(isInA ? { a: first, b: other } : { a: other, b: first });
     }

@@ -1,15 +1,25 @@
+import { refLabel } from '../../model/database-ref.js';
 import { deletion, type Edit, netEdits } from '../../model/edit.js';
 import { splitKey } from '../../model/key.js';
 import { Selector, type TableChoice } from '../../model/selector.js';
 import { gathered } from '../../support/async.js';
 import { obtain, splitRuns } from '../../support/collections.js';
 import { InputError, reworded, ServerError } from '../../support/errors.js';
+import { nearMiss } from '../../support/near-miss.js';
 import { option } from '../../support/option-names.js';
+import { quoted } from '../../support/wording.js';
 import type { Databases } from '../databases.js';
 import type { ServerStore, Store } from '../source.js';
 import { checkSelection } from '../tables/table-name.js';
 import type { Foresight } from './store-writer.js';
-import { type PlanOptions, rowsToWrite, type RunOptions, type WritePart, WritePlan } from './write-plan.js';
+import {
+  type PlanOptions,
+  rowsToWrite,
+  type RunOptions,
+  tablesOf,
+  type WritePart,
+  WritePlan,
+} from './write-plan.js';
 import type { WriteReport } from './write-result.js';
 
 /** The part of an input that belongs to one database. */
@@ -35,7 +45,7 @@ export interface LoadOptions extends PlanOptions, TableChoice {
 const MAX_FOLLOW_ROWS = 20_000;
 
 /** Those of some edits that a load may make. */
-function selected(
+export function selected(
   { ref }: Store,
   edits: readonly Edit[],
   { tables, match, exclude }: LoadOptions,
@@ -76,6 +86,13 @@ async function unnamedDeletions(
   return selected(store, [...stored].filter(isAbsent).map(deletion), options);
 }
 
+function noteMiss({ notice }: Databases, placed: readonly Placed[], { tables: given = [] }: LoadOptions): void {
+  const tables = new Set(placed.flatMap(tablesOf));
+  const meant = given.map((table) => nearMiss(table, tables)).find(Boolean);
+  if (tables.size > 0)
+    notice(`no row of the input is selected${meant ? `; did you mean ${quoted(meant)}?` : ''}`);
+}
+
 /** @internal An swssconfig list is `verbatim`: a consumer gets every item as it stands, as from SONiC's own tool. */
 export async function planPlaced(
   databases: Databases,
@@ -83,14 +100,18 @@ export async function planPlaced(
   verbatim: boolean,
   options: LoadOptions,
 ): Promise<WritePlan> {
-  if (options.exact && !placed.some(({ edits }) => edits.some(({ kind, type }) => kind !== 'delete' && !type)))
-    throw new InputError(`the input has no rows, so ${option('exact')} would delete everything`);
+  const empty = placed.find(({ edits }) => edits.every(({ kind, type }) => kind === 'delete' || type));
+  if (options.exact && (empty || placed.length === 0))
+    throw new InputError(
+      `the input has no rows${empty && placed.length > 1 ? ` for ${refLabel(empty.store.ref)}` : ''}, so ${option('exact')} would delete everything`,
+    );
   const parts: WritePart[] = [];
   for (const part of placed) {
     const own = verbatim ? part.edits.map((edit): Edit => ({ ...edit, style: 'exact' })) : netEdits(part.edits);
     const edits = asAsked(part.store, own, options).concat(await unnamedDeletions(part, options));
     parts.push({ store: part.store, edits, distinct: !verbatim, always: verbatim || undefined });
   }
+  if (parts.every(({ edits }) => edits.length === 0)) noteMiss(databases, placed, options);
   return WritePlan.of(databases, parts, options);
 }
 

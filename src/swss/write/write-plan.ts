@@ -91,7 +91,7 @@ function preview(
   return store.writer.preview(edits, delivery, foresight ?? (hasRepeats ? new Map() : undefined));
 }
 
-function tablesOf({ store, edits }: WritePart): string[] {
+export function tablesOf({ store, edits }: Pick<WritePart, 'store' | 'edits'>): string[] {
   const tables = new Set<string>();
   let latest: string | undefined;
   for (const { redisKey, type } of edits) {

@@ -1,4 +1,5 @@
 // A tarball is read once, as a stream. Only the members that are wanted are kept, and those compressed.
+import { dirname, join, normalize } from 'node:path/posix';
 import { setImmediate } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { Parser } from 'tar/parse';
@@ -19,6 +20,14 @@ export async function readArchive(
   // The folder that holds everything, and so stands for the archive.
   let root: string | undefined;
   const members = new Map<string, InputFile>();
+  const links = new Set<string>();
+  const linkedTo = (name: string, target: string): InputFile => {
+    const member = !links.has(target) && members.get(target);
+    if (member) return member;
+    throw new InputError(
+      `${name} is a link to ${target}, which is no dump or recording of its own; unpack the archive`,
+    );
+  };
   let [declared, kept, plain, count] = [0, 0, 0, 0];
   let [fault, hasEnded] = [undefined as string | undefined, false];
   const parser = new Parser({
@@ -27,14 +36,17 @@ export async function readArchive(
     onwarn: () => (fault = 'a header is damaged'),
     filter: (path, entry) => {
       declared += entry.size;
-      if (!('type' in entry && entry.type.endsWith('File'))) return false;
+      if (!('type' in entry && /File$|Link$/.test(entry.type))) return false;
       root ??= path;
       while (root !== '' && !(root.endsWith('/') && path.startsWith(root)))
         root = root.replace(/[^/]*\/?$/, '');
       return isWanted(path);
     },
     onReadEntry: (entry) => {
-      const { path, size } = entry;
+      const { path, size, type, linkpath } = entry;
+      const name = `${file.name}: ${path}`;
+      const target = linkpath && (type === 'Link' ? normalize(linkpath) : join(dirname(path), linkpath));
+      if (target) links.add(normalize(path));
 
       const pieces: Buffer[] = [];
       const packs = !path.endsWith('.gz') && (plain += size) > PLAIN_BYTES;
@@ -46,6 +58,7 @@ export async function readArchive(
         pieces.push(copy);
       });
       async function* read(): Chunks {
+        if (target) yield* linkedTo(name, target).read();
         for (const piece of pieces) {
           // Nothing else here lets a signal or a timer through.
           await setImmediate();
@@ -55,7 +68,7 @@ export async function readArchive(
         }
       }
       // A member that was appended later takes the place of its namesake.
-      members.set(path, { name: `${file.name}: ${path}`, path, size, isPipe: false, endsWhole: true, read });
+      members.set(normalize(path), { name, path, size, isPipe: false, endsWhole: true, read });
     },
   }).on('eof', () => (hasEnded = true));
 

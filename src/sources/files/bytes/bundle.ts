@@ -52,8 +52,15 @@ function bundleOf(name: string, what: string, files: readonly InputFile[]): Bund
     dumps.set(origin, file);
   }
   const recordings = files.filter(({ path }) => recordingNamed(path));
-  const looseFiles = dumps.size > 0 ? [] : files.filter(({ path }) => isNamedAfterDatabase(path));
-  return { kind: 'bundle', name, dumps: [...dumps.values()], recordings, looseFiles };
+  const named = files.filter(({ path }) => isNamedAfterDatabase(path) || dumpNamed(path));
+  const isBundle = dumps.size > 0 && (recordings.length > 0 || named.length === dumps.size);
+  return {
+    kind: 'bundle',
+    name,
+    dumps: isBundle ? [...dumps.values()] : [],
+    recordings,
+    looseFiles: isBundle ? [] : named,
+  };
 }
 
 /** A member that cannot be opened, such as a broken link, fails only when it is read. */
@@ -115,5 +122,8 @@ export function chooseDumps(
 export async function readDump(file: InputFile, reading: Reading): Promise<Input> {
   const opened = await openFile(file);
   if (opened.head.trim() === '') throw new InputError(`${file.name} is empty; its dump failed`);
-  return Object.assign(await readWhole(opened, { ...reading, db: undefined }), { isOfBundle: true });
+  return Object.assign(await readWhole(opened, { ...reading, db: undefined }), {
+    isOfBundle: true,
+    isScrubbed: true,
+  });
 }

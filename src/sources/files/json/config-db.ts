@@ -1,7 +1,7 @@
 // config_db.json: {TABLE: {key: {field: value}}}, or one of those per namespace.
 import { JsonObject, PackedObject } from '../../../support/json-value.js';
 import { LineError } from '../../../support/line-error.js';
-import type { Input } from './input.js';
+import { type Input, LOWER_CASE_NAME } from './input.js';
 import { eachMember, notARow, quotedName, rowOfMember } from './rows.js';
 
 /** SONiC skips a name that does not start with a capital, so `dump` writes such a table's name as bytes. */
@@ -16,7 +16,7 @@ export function readConfig(input: Input, root: JsonObject, namespace?: string): 
   const section = input.section({ namespace });
   const { rows, bareTables } = section;
   eachMember(root, (name, table, line, written) => {
-    if (!TABLE_NAME.test(written)) input.skip('lower-case top-level name', name);
+    if (!TABLE_NAME.test(written)) input.skip(LOWER_CASE_NAME, name);
     else if (table === null) bareTables.push({ name, drop: true });
     else if (table instanceof PackedObject) throw notARow(name, line);
     else if (!(table instanceof JsonObject))
@@ -39,6 +39,6 @@ export function readMultiAsic(input: Input, root: JsonObject): void {
     if (config instanceof JsonObject) readConfig(input, config, name);
     else if (NAMESPACE_NAME.test(name))
       throw new LineError(line, `the namespace ${quotedName(name)} must be an object of tables`);
-    else input.skip('lower-case top-level name', name);
+    else input.skip(LOWER_CASE_NAME, name);
   });
 }

@@ -60,12 +60,14 @@ export interface Section extends Origin {
   readonly bareTables: { readonly name: string; readonly drop: boolean }[];
   /** The keys of a redis-dump that are not hashes. */
   readonly others: Map<string, OtherKey>;
-  /** The rows that a log has lost sight of, each with the length of `rows` at that time. */
+  /** The rows that a log has lost sight of or whose tuples were skipped, each with the length of `rows` at that time. */
   readonly letGo: Map<string, number>;
 }
 
 export type InputFormat =
   'tuples' | 'config' | 'multi-asic' | 'redis-dump' | 'flat' | 'swssconfig' | 'recording';
+
+export const LOWER_CASE_NAME = 'lower-case top-level name';
 
 /** What a file holds, whatever its format. */
 export class Input {
@@ -76,6 +78,8 @@ export class Input {
   /** Where rows belong that name no place. */
   fallback: Origin = {};
   isOfBundle = false;
+  /** It is a bundle's dump or has a mask, so it may lack the rows whose keys are secrets. */
+  isScrubbed = false;
   /** Whether its tuples tell of changes, and whether of the rows that a watch began with. */
   hasChanges = false;
   hasListing = false;
@@ -117,12 +121,11 @@ export class Input {
     return (this.#latest = obtain(this.#sections, JSON.stringify([db, namespace, host]), make));
   }
 
+  skips(table: string): boolean {
+    return this.skipped.get(LOWER_CASE_NAME)?.includes(table) ?? false;
+  }
+
   skip(kind: string, name: string): void {
     obtain(this.skipped, kind, () => []).push(name);
   }
-}
-
-/** Whether it is a bundle's dump, which lacks the secrets. */
-export function isScrubbedInput({ isOfBundle, name }: Input): boolean {
-  return isOfBundle || /(^|\/)dump\/CONFIG_DB\.json/.test(name);
 }

@@ -1,4 +1,5 @@
 // A JSON input, from its bytes to its rows.
+import { resolve } from 'node:path';
 import { isNotification } from '../../../model/asic.js';
 import { BUILT_IN_CATALOG, DEFAULT_DATABASE, findDatabase } from '../../../model/catalog.js';
 import type { Marker } from '../../../model/change.js';
@@ -32,7 +33,9 @@ function tooLarge(name: string): InputError {
 }
 
 export function emptyInput({ name, path }: InputFile): Input {
-  return new Input(name, originNamed(path));
+  return Object.assign(new Input(name, originNamed(path)), {
+    isScrubbed: resolve(path).includes('/dump/CONFIG_DB.json'),
+  });
 }
 
 /**
@@ -83,8 +86,11 @@ export async function holdTuples(input: Input, batches: Tuples): Promise<number>
       input.hasListing ||= tuple.cause === 'initial';
       const { rows, separator, letGo } = input.section(tuple);
       if (tuple.error) failed++;
-      else if (tuple.isLetGo) letGo.set(flatKey(tuple.table, tuple.key, separator), rows.length);
-      else rows.push(rowOfChange(tuple, separator));
+      if (!tuple.error && !tuple.isLetGo) rows.push(rowOfChange(tuple, separator));
+      else {
+        const redisKey = flatKey(tuple.table, tuple.key, separator);
+        letGo.set(redisKey, tuple.isLetGo ? rows.length : (letGo.get(redisKey) ?? 0));
+      }
     }
   }
   for (const { rows, letGo } of input.sections.filter(({ letGo }) => letGo.size > 0))
@@ -104,4 +110,9 @@ export function noteSkipped({ name, skipped }: Input, notice: Notice): void {
     const examples = names.slice(0, 3).map(quotedName).join(', ');
     notice(`${name}: skipped ${counted(names.length, kind)}: ${examples}${names.length > 3 ? ', ...' : ''}`);
   }
+}
+
+export function noteFailedRequests(name: string, count: number, notice: Notice): void {
+  if (count > 0)
+    notice(`${name}: skipped ${counted(count, 'tuple')} with "error", which marks a request that failed`);
 }
