@@ -38,3 +38,9 @@ test('wide rows go in steps, and those that would not change are not sent', asyn
   t.true((await stepsOf(plan)) > 10);
   t.is(await new Table(database, 'T').hget('k1999', 'f0'), '2');
 });
+
+test('a few small edits that meet huge rows go in steps too', async (t) => {
+  const database = await databaseFor(t);
+  await stepsOf(planLoad(database, rowsOf(40, 10_000, '1')));
+  t.is(await stepsOf(planLoad(database, rowsOf(40, 1, '2'), { replace: true })), 40);
+});

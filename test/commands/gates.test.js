@@ -112,7 +112,38 @@ test("a condition's field may be a glob", async (t) => {
 
 test('a list of keys does not pass for one that is gone', async (t) => {
   const server = await serverFor(t, PORTS);
-  failsWith(t, await run(t, server, 'wait PORT Ethernet0,Ethernet8 --for gone'.split(' ')), 2, /list of keys/);
+  await seed(
+    server,
+    {
+      COUNTERS_PORT_NAME_MAP: { Ethernet0: 'oid:0x1000000000002' },
+      'COUNTERS:oid:0x1000000000002': { n: '0' },
+    },
+    2,
+  );
+  for (const words of [
+    'wait PORT Ethernet0,Ethernet8 --for gone',
+    '-d counters wait COUNTERS Ethernet0,Ethernet8 --for gone',
+    'wait --match PORT|Ethernet0,PORT|Ethernet8 --for gone',
+    'del PORT Ethernet0,Ethernet8 --missing-ok',
+    'del PORT Ethernet0,Ethernet8 --glob --yes',
+  ])
+    failsWith(t, await run(t, server, words.split(' ')), 2, /list of keys/);
+});
+
+test('a list is not stored as a string through a glob either, nor edited with +@=', async (t) => {
+  const server = await serverFor(t, { 'ACL|a': { 'ports@': 'x' }, 'ACL|b': { type: 'L3' } });
+  failsWith(t, await run(t, server, 'set ACL * ports=x,y --glob --yes'.split(' ')), 2, /write ports@=A,B/);
+  failsWith(t, await run(t, server, 'set ACL a ports+@=y'.split(' ')), 2, /whole list, as ports@=A,B/);
+  await run(t, server, 'set ACL a* ports=x,y --glob --yes'.split(' '));
+  t.deepEqual(await server.snapshot(), { 'ACL|a': { 'ports@': 'x,y' }, 'ACL|b': { type: 'L3' } });
+});
+
+test("a failure masks the value of a glob that may mean a secret, and no other glob's", async (t) => {
+  const server = await serverFor(t, { 'TACPLUS|global': { passkey: 'hunter2', status: 'down' } });
+  const failure = async (condition) =>
+    (await run(t, server, ['wait', 'TACPLUS', '--for', 'gone', '--fail-on', condition])).stderr;
+  t.regex(await failure('*key=hunter2'), /\*key=\*{4}/);
+  t.regex(await failure('*status=down'), /\*status=down/);
 });
 
 test('when a name moves to a new OID, only the row that has it now is judged', async (t) => {

@@ -146,18 +146,25 @@ export async function refuseOtherSeparator(store: Store, tables: readonly string
 }
 
 /** `Ethernet0,Ethernet8` is one key that no row has, and so would pass for gone. */
-export async function refuseListOfKeys(store: Store, selection: Selection): Promise<void> {
+export async function refuseListOfKeys(
+  databases: Databases,
+  store: Store,
+  selection: Selection,
+): Promise<void> {
   const { tableGlobs, keyGlobs } = new Selector(selection, store.ref.separator);
   const tables = tableGlobs.map(({ pattern }) => pattern);
-  for (const { pattern } of keyGlobs.filter((glob) => /^[^{]*,/.test(glob.pattern))) {
+  const namer = new Namer(databases);
+  const check = async (part: 'keys' | 'match', pattern: string, way: string): Promise<void> => {
+    if (!/^[^{]*,/.test(pattern)) return;
     const [isOne, isSeveral] = await Promise.all(
       [[pattern], pattern.split(',').filter(Boolean)].map(
-        async (keys) => keys.length > 0 && hasRows(store, { tables, keys }),
+        async (globs) =>
+          globs.length > 0 && selectsAny(store, await namer.selectorOf(store, { tables, [part]: globs })),
       ),
     );
     if (isSeveral && !isOne)
-      throw new InputError(
-        `${quoted(pattern)} looks like a list of keys, but is taken as one; put spaces between keys`,
-      );
-  }
+      throw new InputError(`${quoted(pattern)} looks like a list of keys, but is taken as one; ${way}`);
+  };
+  for (const { pattern } of keyGlobs) await check('keys', pattern, 'put spaces between keys');
+  for (const pattern of selection.match ?? []) await check('match', pattern, `repeat ${option('match')}`);
 }

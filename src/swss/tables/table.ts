@@ -17,9 +17,10 @@ import { checkMembers, checkStrings } from '../../support/arguments.js';
 import { collect, inBackground } from '../../support/async.js';
 import { InputError } from '../../support/errors.js';
 import { sortNaturally } from '../../support/natural-order.js';
+import { refuseListOfKeys } from '../advice/elsewhere.js';
 import type { Databases } from '../databases.js';
 import type { Store } from '../source.js';
-import { refuseJunkFields, refuseJunkRow } from '../write/junk-rows.js';
+import { refuseJunkFields, refuseJunkRow, refuseListAsString } from '../write/junk-rows.js';
 import { beforeWriting } from '../write/store-writer.js';
 import { type PlanOptions, rowsToWrite, WritePlan } from '../write/write-plan.js';
 import { Listing, type ListingOptions } from './listing.js';
@@ -174,10 +175,16 @@ export class Table extends TableWriter {
       style: keepLists ? 'keep-lists' : undefined,
     } as const;
     if (!force) refuseJunkFields(fields);
-    return this.#plan(edit, options, glob, async (store, redisKey, isNamed) => {
-      const masked = findMask(redisKey, store.ref.separator, fields);
-      if (masked) throw new InputError(`${masked} is a mask, not a real secret; give the real one`);
-      if (isNamed && !force) await refuseJunkRow(this.database, store, redisKey, keepLists ? fields : []);
+    return this.#plan(edit, options, glob, async (store, redisKeys, areNamed) => {
+      for (const redisKey of redisKeys) {
+        const masked = findMask(redisKey, store.ref.separator, fields);
+        if (masked) throw new InputError(`${masked} is a mask, not a real secret; give the real one`);
+      }
+      const guarded = keepLists ? fields : [];
+      if (force) return;
+      if (areNamed)
+        await Promise.all(redisKeys.map((redisKey) => refuseJunkRow(this.database, store, redisKey, guarded)));
+      else await refuseListAsString(store, redisKeys, guarded);
     });
   }
 
@@ -189,6 +196,7 @@ export class Table extends TableWriter {
       fields ? { kind: 'merge', fields: [], remove: fields, ifExists: true } : { kind: 'delete', fields: [] },
       options,
       false,
+      (store) => refuseListOfKeys(this.database, store, this.selection),
     );
   }
 
@@ -196,7 +204,7 @@ export class Table extends TableWriter {
     edit: Omit<Edit, 'redisKey'>,
     options: PlanOptions,
     existingOnly: boolean,
-    check?: (store: Store, redisKey: string, isNamed: boolean) => Promise<void>,
+    check: (store: Store, redisKeys: readonly string[], areNamed: boolean) => Promise<void>,
   ): Promise<WritePlan> {
     return this.database.read(() =>
       beforeWriting(async () => {
@@ -212,9 +220,7 @@ export class Table extends TableWriter {
         const edits = redisKeys.map((redisKey) => ({ kind, redisKey, fields, remove, style, ifExists }));
         const part = { store, edits, distinct: true, isMeant: true, needsNoCheck: !named && kind === 'delete' };
         // Side by side, to save a round trip.
-        const checked = inBackground(
-          Promise.all(check ? redisKeys.map((redisKey) => check(store, redisKey, !!named)) : []),
-        );
+        const checked = inBackground(check(store, redisKeys, !!named));
         return WritePlan.of(this.database, [part], { raw: this.#raw, ...options }).finally(() => checked);
       }),
     );

@@ -60,10 +60,10 @@ function adviser(table: SubscriberStateTable, goal: Goal, notice: Notice): (jury
   const explain = (): Promise<string | undefined> =>
     inBackground(explainMiss(databases, selection, { doubtsAbsence: goal.isMetByNothing ? 'globs' : 'names' }));
   const check = async (): Promise<unknown> =>
-    Promise.all((await databases.reach()).stores.map((store) => refuseListOfKeys(store, selection)));
+    Promise.all((await databases.reach()).stores.map((store) => refuseListOfKeys(databases, store, selection)));
   // An answer that may rest on absence is checked from the start, to save round trips.
   let early = goal.isMetByNothing ? explain() : undefined;
-  const checked = selection.keys || typeof selection.tables === 'string' ? inBackground(check()) : undefined;
+  const checked = inBackground(check());
   return async ({ all }) => {
     const spansTables = [...table.selectors.values()].some(({ tableGlobs }) => tableGlobs.length > 1);
     const isMissing = all.some(({ isMissingRows }) => isMissingRows);

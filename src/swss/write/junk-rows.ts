@@ -1,11 +1,12 @@
 // A typo in a write makes a row that no daemon reads, and looks like a success.
 import { DEFAULT_DATABASE } from '../../model/catalog.js';
-import { isListName, withoutListMark } from '../../model/fields.js';
+import { isListName } from '../../model/fields.js';
 import { joinKey, splitKey } from '../../model/key.js';
 import { type Row, storedValue, toMap } from '../../model/row.js';
 import { hasSecretKeys, mention } from '../../model/secrets.js';
 import { Selector } from '../../model/selector.js';
 import { inBackground } from '../../support/async.js';
+import { groupBy } from '../../support/collections.js';
 import { InputError, isFault, orNothing } from '../../support/errors.js';
 import { escapeGlob } from '../../support/glob.js';
 import { nearMiss } from '../../support/near-miss.js';
@@ -26,8 +27,9 @@ function respelled(key: string, others: readonly string[]): string {
   return key.replace(WORD, (word) => spellings.get(word.toLowerCase()) ?? word);
 }
 
-/** The first few rows of a table. A user who may not scan gets none. */
-async function sampleRows(store: Store, table: string): Promise<Row[]> {
+/** The first few rows of a table, if `fields` may be lists there. A user who may not scan gets none. */
+async function sampleRows(store: Store, table: string, fields: Row): Promise<Row[]> {
+  if (store.ref.db !== DEFAULT_DATABASE || fields.length === 0) return [];
   const read = async (): Promise<Row[]> => {
     const selector = new Selector({ tables: [escapeGlob(table)], keys: ['?*'] }, store.ref.separator);
     for await (const page of store.keys(selector)) {
@@ -72,8 +74,7 @@ async function findMistake(
     return others.find((_, i) => found[i]);
   };
   const stored = inBackground(store.get(redisKey));
-  const mayHaveLists = db === DEFAULT_DATABASE && fields.length > 0;
-  const others = inBackground(mayHaveLists ? sampleRows(store, table) : Promise.resolve([]));
+  const others = inBackground(sampleRows(store, table, fields));
   // Only the start of a large database is scanned, so the likely keys are asked for by name.
   const usualTwin = inBackground(firstStored(key.toLowerCase(), key.toUpperCase()));
   const firstOfList = inBackground(firstStored(key.split(',')[0]));
@@ -126,11 +127,33 @@ export async function refuseJunkRow(
   if (mistake) refuse(mistake);
 }
 
+/** The same for the rows that a glob has matched. They are read only if a row without the list would be a mistake. */
+export async function refuseListAsString(
+  store: Store,
+  redisKeys: readonly string[],
+  fields: Row,
+): Promise<void> {
+  const check = async ([table, keys]: [string, string[]]): Promise<void> => {
+    const others = sampleRows(store, table, fields);
+    if (!(await findListMistake(table, [], fields, others))) return;
+    for (const row of await Promise.all(keys.map((redisKey) => store.get(redisKey)))) {
+      const mistake = await findListMistake(table, row ?? [], fields, others);
+      if (mistake) refuse(mistake);
+    }
+  };
+  await Promise.all(
+    Array.from(
+      groupBy(redisKeys, (redisKey) => splitKey(redisKey, store.ref.separator).table),
+      check,
+    ),
+  );
+}
+
 /** `servers+=x` would make the field `servers+`. */
 export function refuseJunkFields(fields: Row): void {
-  const name = fields.find((text, i) => i % 2 === 0 && /.[-+]$/.test(text));
+  const name = fields.find((text, i) => i % 2 === 0 && /.[-+]@?$/.test(text));
   if (name !== undefined)
     refuse(
-      `${quoted(`${name}=`)} does not edit a list, but makes the field ${quoted(name)}; give the whole list, as ${withoutListMark(name.slice(0, -1))}@=A,B`,
+      `${quoted(`${name}=`)} does not edit a list, but makes the field ${quoted(name)}; give the whole list, as ${name.replace(/[-+@]+$/, '')}@=A,B`,
     );
 }

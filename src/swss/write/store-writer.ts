@@ -33,6 +33,8 @@ export interface Delivery {
 export interface CommitOptions extends Delivery {
   /** All in one step, which holds the server for as long as it takes. Otherwise in short steps. */
   readonly atomic: boolean;
+  /** How many fields the widest of the stored rows are known to have. */
+  readonly wideRows?: ReadonlyMap<string, number>;
   readonly withRows: boolean;
   /** Stops between steps. */
   readonly signal?: AbortSignal;

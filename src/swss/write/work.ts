@@ -8,7 +8,11 @@ const ATOMIC_WORK = 300_000;
 /** Decoding this many characters takes Redis as long as handling one field. */
 const CHARACTERS_PER_FIELD = 150;
 /** So few rows are not worth a round trip to find out how wide the stored ones are. */
-const SMALL_ROWS = 100;
+const SMALL_ROWS = 10;
+/** A stream would pay that round trip again and again. */
+const SMALL_STREAMED_ROWS = 100;
+/** A row with more names and values than this is weighed by itself when a write is cut into steps. */
+export const WIDE_ROW = 2 * 500;
 
 function workOfRow(row: PackedRow): number {
   if (typeof row !== 'string')
@@ -26,8 +30,8 @@ export function fitsOneStep(rows: number, work: number): boolean {
   return rows <= ATOMIC_ROWS && work <= ATOMIC_WORK;
 }
 
-export function isSmallWrite(edits: readonly Edit[]): boolean {
-  if (edits.length > SMALL_ROWS) return false;
+export function isSmallWrite(edits: readonly Edit[], isStreamed = false): boolean {
+  if (edits.length > (isStreamed ? SMALL_STREAMED_ROWS : SMALL_ROWS)) return false;
   // Each row is likely to meet a stored one of its own size.
   return edits.length === 1 || edits.reduce((work, edit) => work + 2 * workOf(edit), 0) <= ATOMIC_WORK;
 }

@@ -15,13 +15,14 @@ import { patchFor, type PatchOptions } from '../diff/patch.js';
 import type { ServerStore } from '../source.js';
 import {
   beforeWriting,
+  type CommitOptions,
   type Delivery,
   type Foresight,
   type Outcome,
   type Via,
   WriteInterrupted,
 } from './store-writer.js';
-import { fitsOneStep, isSmallWrite, workOf } from './work.js';
+import { fitsOneStep, isSmallWrite, WIDE_ROW, workOf } from './work.js';
 import { changesOf, WriteReport, type WriteResult } from './write-result.js';
 
 export interface PlanOptions {
@@ -63,6 +64,10 @@ export interface RunOptions {
 
 interface RoutedPart extends WritePart {
   readonly delivery: Delivery;
+}
+
+interface DueWrite extends Pick<CommitOptions, 'atomic' | 'wideRows'> {
+  readonly edits: readonly Edit[];
 }
 
 /** Decides how the edits of a part travel. */
@@ -200,6 +205,7 @@ export class WritePlan {
         : store.writer.commit(due[i].edits, {
             ...delivery,
             atomic: due[i].atomic,
+            wideRows: due[i].wideRows,
             withRows: !!onChanges,
             signal,
           });
@@ -222,16 +228,17 @@ export class WritePlan {
    * What to send for each part. Unless it is small and comes first, it is read through before anything is written.
    * That finds a key of another type, and shows how much work the write is.
    */
-  async #checked(report: WriteReport): Promise<{ edits: readonly Edit[]; atomic: boolean }[]> {
+  async #checked(report: WriteReport): Promise<DueWrite[]> {
     const due = [];
     for (const part of this.#parts) {
       const { store, edits, needsNoCheck, isStreamed } = part;
-      const small = isSmallWrite(edits);
+      const small = isSmallWrite(edits, isStreamed);
       if (due.length === 0 && (small || (needsNoCheck && !fitsOneStep(edits.length, 0)))) {
         due.push({ edits, atomic: small });
         continue;
       }
       const changing: Edit[] = [];
+      const wideRows = new Map<string, number>();
       let [allWork, changingWork] = [0, 0];
       for await (const outcomes of preview(part, edits)) {
         this.#options.signal?.throwIfAborted();
@@ -239,15 +246,16 @@ export class WritePlan {
           // Beyond so many rows, their work decides nothing.
           const work = isStreamed || !fitsOneStep(changing.length, 0) ? 0 : workOf(edit, before);
           allWork += work;
+          if (before && before.length > WIDE_ROW) wideRows.set(edit.redisKey, before.length / 2);
           if (effect === 'unchanged') continue;
           changingWork += work;
           changing.push(edit);
         }
       }
-      if (isStreamed || fitsOneStep(edits.length, allWork)) due.push({ edits, atomic: !isStreamed });
+      if (isStreamed || fitsOneStep(edits.length, allWork)) due.push({ edits, atomic: !isStreamed, wideRows });
       else {
         report.countsOf(store.ref).unchanged += edits.length - changing.length;
-        due.push({ edits: changing, atomic: fitsOneStep(changing.length, changingWork) });
+        due.push({ edits: changing, atomic: fitsOneStep(changing.length, changingWork), wideRows });
       }
     }
     return due;

@@ -47,7 +47,7 @@ function prepareStep(
     const at = start + items.length;
     const item = scriptEdit(edits[at], at > start ? edits[at - 1] : undefined, ref, options);
     items.push(item);
-    weight += ITEM_WEIGHT * 4;
+    weight += ITEM_WEIGHT * 4 + ((options.wideRows?.get(edits[at].redisKey) ?? 0) * STEP_WEIGHT) / STEP_FIELDS;
     for (const part of item) weight += typeof part === 'string' ? part.length + ITEM_WEIGHT : PRODUCER_WEIGHT;
   }
   return { start, end: start + items.length, encoded: toScriptData(items) };
