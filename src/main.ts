@@ -92,7 +92,7 @@ async function main(): Promise<number> {
     notices,
     stdin: () => process.stdin,
     isStdinFile: () => fstatSync(0).isFile(),
-    continuesFile: () => fstatSync(1).isFile() && fstatSync(1).size > 0,
+    stdoutFileSize: () => (fstatSync(1).isFile() ? fstatSync(1).size : undefined),
     isInteractive: () => isatty(0) && isatty(2),
     hasTerminal,
     outlivesHangUp: isDetachedFromTerminal,

@@ -10,8 +10,8 @@ export interface Context {
   readonly notices: Notices;
   readonly stdin: () => Readable;
   readonly isStdinFile: () => boolean;
-  /** Whether stdout is a file that holds something already, as after `>>`. */
-  readonly continuesFile: () => boolean;
+  /** Undefined unless stdout is a regular file. */
+  readonly stdoutFileSize: () => number | undefined;
   /** Whether a person is there to answer a question. */
   readonly isInteractive: () => boolean;
   /** Whether the process has a controlling terminal, whatever its streams are. */

@@ -40,8 +40,10 @@ export type Timed = Pick<Change, 'time' | 'recordedTime'>;
 export interface Marker extends Timed {
   readonly marker: 'SYNCED' | 'GAP';
   readonly host: string | undefined;
-  /** The GAP with which a watch goes on in a file that an earlier one began. */
-  readonly isStart?: true;
+  /** The GAP with which a watch of these tables, as globs, goes on in a file that an earlier one began. */
+  readonly start?: Pick<DatabaseRef, 'db' | 'namespace'> & { readonly tables: readonly string[] };
+  /** The GAP with which a watch ends amid its first listing. It has the time of that listing. */
+  readonly isCut?: true;
 }
 
 export type StreamItem = Change | Marker;

@@ -1,12 +1,14 @@
 import { obtain } from '../support/collections.js';
+import { Glob } from '../support/glob.js';
 import { quoted } from '../support/wording.js';
 import type { Change } from './change.js';
 import { withoutListMark } from './fields.js';
 import { joinKey, type RowName, splitKey } from './key.js';
-import { type PackedRow, type Row, toMap, unpackRow } from './row.js';
+import { type PackedRow, type Row, storedValue, toMap, unpackRow } from './row.js';
 
 /** The mask of a techsupport bundle too, so one rule refuses both. */
 export const MASK = '****';
+const OLD_MASK = `${MASK} (old)`;
 const MASKED = /^\*{4,}(\d*| \((changed|old)\))$/;
 
 const SECRET_NAME =
@@ -19,6 +21,22 @@ function isSecretField(context: string, storedName: string): boolean {
   if (name === 'value') return context.includes('NTP_KEY');
   if (name === 'salt') return /MACSEC|ASIC_STATE/.test(context);
   return /(^|_)community$/i.test(name) && /snmp/i.test(context + name);
+}
+
+/** Usual names, for a glob of fields to be tried on. */
+const SECRET_FIELDS = [
+  'passkey',
+  'password',
+  'auth_password',
+  'auth_key',
+  'primary_cak',
+  'fallback_cak',
+  'sak',
+  'secret',
+];
+
+function mayMeanSecret(context: string, field: string): boolean {
+  return isSecretField(context, field) || SECRET_FIELDS.some((name) => new Glob(field).matches(name));
 }
 
 const COMMUNITY_TABLE = 'SNMP_COMMUNITY';
@@ -37,6 +55,14 @@ export function maskedFields(table: string, row: Row): string[] {
   return row.filter(
     (name, i) =>
       i % 2 === 0 && row[i + 1].startsWith(MASK) && MASKED.test(row[i + 1]) && isSecretField(table, name),
+  );
+}
+
+/** The row before two changes in a log. Only the row before the second can tell that it changed a masked secret. */
+export function withOldMasks(first: Row, second: Row): Row {
+  if (!second.includes(OLD_MASK)) return first;
+  return first.map((text, i) =>
+    i % 2 === 1 && storedValue(second, first[i - 1]) === OLD_MASK ? OLD_MASK : text,
   );
 }
 
@@ -108,7 +134,8 @@ export class Masker {
       const isOwnValue = isSecretField(context, /^--([\w-]+)=/.exec(arg)?.[1] ?? '');
       const word = isOwnValue ? arg : arg.replace(/^--[\w-]+=/, '');
       const [start, field] = opening.exec(word) ?? [];
-      const masked = start && isSecretField(context, field) ? start + MASK : this.name(word);
+
+      const masked = start && mayMeanSecret(context, field) ? start + MASK : this.name(word);
       if (masked !== word) return [[word, masked]];
       // A secret that stands alone may be an everyday word, so only its quotation is masked.
       const before = args[i - 1] ?? '';
@@ -144,7 +171,9 @@ export class Masker {
         (masked ??= [...row])[i + 1] =
           before === undefined || before === row[i + 1]
             ? MASK
-            : `${MASK} (${this.#isForPeople ? 'changed' : 'old'})`;
+            : this.#isForPeople
+              ? `${MASK} (changed)`
+              : OLD_MASK;
       } else plain[i / 2] = row[i];
     }
     return masked ?? row;

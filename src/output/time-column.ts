@@ -1,4 +1,5 @@
 import type { Timed } from '../model/change.js';
+import { localOffset } from '../support/local-time.js';
 import { clock, dateOf, elapsed } from './clock.js';
 import type { Style } from './style.js';
 
@@ -9,18 +10,24 @@ export class TimeColumn {
   #start: number | undefined;
   #date = '';
   #minute = NaN;
+  #offset: string | undefined;
 
   constructor(style: Style, showsElapsed: boolean) {
     this.#style = style;
     this.#showsElapsed = showsElapsed;
   }
 
-  /** A line with the date, when that is new. */
+  /** A line with the date, when that is new, or when the local clock has been set forward or back. */
   dateLine({ time, recordedTime }: Timed): string {
     if (time === undefined || Math.floor(time / 60_000) === this.#minute) return '';
     this.#minute = Math.floor(time / 60_000);
     const date = recordedTime?.slice(0, recordedTime.indexOf('T')) ?? dateOf(time);
-    return date === this.#date ? '' : `${this.#style.quiet(`-- ${(this.#date = date)} --`)}\n`;
+    const offset = recordedTime ? this.#offset : localOffset(time);
+    const shift = offset === (this.#offset ?? offset) ? '' : ` ${offset}`;
+    this.#offset = offset;
+    return date === this.#date && !shift
+      ? ''
+      : `${this.#style.quiet(`-- ${(this.#date = date)}${shift} --`)}\n`;
   }
 
   /** The time of day. Among several databases, a change also has the time since the first. */

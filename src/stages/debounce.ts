@@ -7,6 +7,7 @@ import {
   type StreamItem,
 } from '../model/change.js';
 import { looksSame } from '../model/row.js';
+import { withOldMasks } from '../model/secrets.js';
 import { inBackground, within } from '../support/async.js';
 
 /** Under writes that never pause, changes are held for at most this many quiet periods. */
@@ -60,10 +61,8 @@ class NetChanges {
     if (!first && isPastUnknown) this.#mayBeOld.add(identity);
     // A row that is back after a DEL is new to whoever saw it leave.
     const crossing = change.crossing ?? (first?.crossing && 'entered');
-    this.#held.set(
-      identity,
-      first ? { ...change, prev: first.prev, wasPartial: first.wasPartial, crossing } : change,
-    );
+    const prev = first?.prev && withOldMasks(first.prev, change.prev ?? []);
+    this.#held.set(identity, first ? { ...change, prev, wasPartial: first.wasPartial, crossing } : change);
   }
 
   /** Says whether the marker passes at once. A GAP cancels a SYNCED that is still held. */

@@ -71,3 +71,94 @@ test('a secret that changed still shows that in a redacted log', async (t) => {
     t.regex(lines.at(-1), /passkey .* -> \*{4} \(changed\)/);
   }
 });
+
+const marker = (time, op) => `${JSON.stringify({ time, op })}\n`;
+const dumpOf = (t, text, ...args) =>
+  run(t, undefined, ['--from', fileWith(t, text), 'dump', ...args], { env: { TZ: 'Europe/Berlin' } });
+
+test('a log has no rows for a moment at which its watch had lost the server', async (t) => {
+  const lost = line('2027-01-04T10:00:00.000Z', '1', 'initial') + marker('2027-01-04T11:00:00.000Z', 'GAP');
+  const log =
+    lost + line('2027-01-04T12:00:00.000Z', '2', 'resync') + marker('2027-01-04T12:00:00.000Z', 'SYNCED');
+  const at = (text, time) => dumpOf(t, text, '--value', 'mtu', '--until', `2027-01-04 ${time}`);
+  failsWith(
+    t,
+    await at(log, '12:30'),
+    2,
+    /in a gap: .* from 2027-01-04 12:00:00.000 to 2027-01-04 13:00:00.000/,
+  );
+  failsWith(t, await at(lost, '12:30'), 2, /in a gap: .* from 2027-01-04 12:00:00.000 on/);
+  t.is((await at(log, '11:59')).stdout, '1\n');
+  t.is((await at(log, '13:00')).stdout, '2\n');
+  t.is((await at(lost + line('2027-01-04T12:00:00.000Z', '3', 'initial'), '13:00')).stdout, '3\n');
+  t.is((await dumpOf(t, lost, '--value', 'mtu')).stdout, '1\n');
+});
+
+test('a listing that comes after --until vouches for nothing', async (t) => {
+  const log = line('2027-01-04T10:00:00.000Z', '1') + line('2027-01-04T12:00:00.000Z', '2', 'initial');
+  t.regex(
+    (await dumpOf(t, log, '--until', '2027-01-04T11:00Z')).stderr,
+    /lacks all or part of the first listing/,
+  );
+});
+
+test('a local time that comes twice is refused, and pretty shows where the clock was set back', async (t) => {
+  const log = line('2026-10-25T00:20:00.000Z', '1', 'initial') + line('2026-10-25T01:20:00.000Z', '2');
+  const at = (time) => dumpOf(t, log, '--value', 'mtu', '--until', `2026-10-25 ${time}`);
+  failsWith(t, await at('02:30'), 2, /comes twice.*add \+02:00 or \+01:00/);
+  t.deepEqual([(await at('02:30+02:00')).stdout, (await at('03:00')).stdout], ['1\n', '2\n']);
+  const { lines } = await run(t, undefined, ['--from', fileWith(t, log), 'watch', '-o', 'pretty'], {
+    env: { TZ: 'Europe/Berlin' },
+  });
+  t.deepEqual(
+    lines.filter((text) => text.startsWith('--')),
+    ['-- 2026-10-25 --', '-- 2026-10-25 +01:00 --'],
+  );
+});
+
+test('the notes that nohup puts among the tuples of a watch are passed over, and no others', async (t) => {
+  const note = 'swssctl: connection lost; retrying\n';
+  t.is((await dumpOf(t, LOG.replace('\n', `\n${note}`) + note, '--value', 'mtu')).stdout, '3\n');
+  failsWith(t, await dumpOf(t, note + LOG), 2, /line 1: this is a message from stderr/);
+  t.is((await dumpOf(t, LOG.replaceAll(/"time":"[^"]+",/g, '') + note)).status, 2);
+});
+
+test('a row that has left the filter of a log is no longer among its rows', async (t) => {
+  const partial = (text, more = '') => text.replace('"cause"', `"partial":true,${more}"cause"`);
+  const log =
+    partial(line('2027-01-04T10:00:00.000Z', '1', 'initial')) +
+    partial(line('2027-01-04T11:00:00.000Z', '1'), '"left":true,');
+  t.is((await dumpOf(t, log)).stdout, '');
+  const server = await serverFor(t);
+  await run(t, server, ['load', fileWith(t, log)]);
+  t.deepEqual(await server.snapshot(), {});
+});
+
+test('a changed secret outlasts --debounce in a replay', async (t) => {
+  const change = (mtu, passkey) => ({
+    time: '2027-01-04T10:00:00.000Z',
+    db: 'CONFIG_DB',
+    table: 'T',
+    key: 'a',
+    op: 'SET',
+    fields: { mtu: '2', passkey: '****' },
+    prev: { mtu, passkey },
+    cause: 'event',
+  });
+  const log = fileWith(t, [change('1', '****'), change('2', '**** (old)')]);
+  const { tuples } = await run(t, undefined, ['--from', log, 'watch', '--debounce', '1s']);
+  t.deepEqual(
+    tuples.map(({ prev }) => prev),
+    [{ mtu: '1', passkey: '**** (old)' }],
+  );
+});
+
+test('--during says that later effects are unseen when --timeout ends its wait', async (t) => {
+  const { status, stderr } = await run(
+    t,
+    await serverFor(t),
+    'watch --during true --debounce 1m --timeout 5s'.split(' '),
+  );
+  t.regex(stderr, /stopped at --timeout, so later effects are not shown/);
+  t.is(status, 0);
+});

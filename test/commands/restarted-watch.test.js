@@ -1,10 +1,11 @@
 // `watch >> log`, started again after rows have gone.
-import { readFileSync } from 'node:fs';
+import { appendFileSync, readFileSync } from 'node:fs';
 import test from 'ava';
 import fc from 'fast-check';
 import { open, SubscriberStateTable, Table } from 'swssctl';
 import { SEEDED } from '../support/arbitraries.js';
-import { fileWith, replay, run, shell } from '../support/cli.js';
+import { failsWith, fileWith, replay, run, shell } from '../support/cli.js';
+import { linkTo } from '../support/link.js';
 import { serverFor } from '../support/server.js';
 
 const ROWS = { 'PORT|a': { mtu: '1' }, 'PORT|b': { mtu: '2' }, 'VLAN|v': { vlanid: '3' } };
@@ -49,12 +50,97 @@ test('a watch that appends marks its start, so no earlier row need be listed aga
     await server.db().flushdb();
     for (const [redisKey, fields] of Object.entries(now)) await server.db().hset(redisKey, fields);
     await append();
-    t.regex(readFileSync(log, 'utf8').split('\n')[3], /^\{"time":"[^"]+","op":"GAP","start":true\}$/);
+    t.regex(
+      readFileSync(log, 'utf8').split('\n')[3],
+      /^\{"time":"[^"]+","db":"CONFIG_DB","op":"GAP","tables":\["\*"\],"start":true\}$/,
+    );
     t.deepEqual(replay((await dumped(t, log)).tuples), now);
     const target = await serverFor(t);
     await run(t, target, ['load', log]);
     t.deepEqual(await target.snapshot(), now);
   }
+});
+
+const appended = (t, server, log, args = '') =>
+  shell(t, server, `swssctl watch --timeout 0 ${args} >> ${log}`).done;
+
+test('a start concerns only the database and the tables of its watch', async (t) => {
+  const [server, log] = [await serverFor(t, ROWS), fileWith(t, '')];
+  await server.db(6).hset('PORT|state', 'f', '1');
+  for (const args of ['-d state PORT', 'VLAN', 'PORT']) await appended(t, server, log, args);
+  await server.db().del('PORT|b');
+  await appended(t, server, log, "'PO*'");
+  t.deepEqual((await dumped(t, log)).ops.sort(), ['SET PORT|a', 'SET PORT|state', 'SET VLAN|v']);
+});
+
+test('what happened while the watch was down is replayed as changes', async (t) => {
+  const [server, log] = [await serverFor(t, ROWS), fileWith(t, '')];
+  await appended(t, server, log);
+  await server.db().multi().del('VLAN|v').hset('PORT|b', 'mtu', '5').hset('ACL|new', 'f', '1').exec();
+  await appended(t, server, log);
+  const { tuples } = await run(t, undefined, ['--from', log, 'watch', '--no-initial']);
+  t.deepEqual(
+    tuples.map(({ key, op, prev, cause }) => [key, op, prev, cause]).sort(([a], [b]) => a.localeCompare(b)),
+    [
+      ['b', 'SET', { mtu: '2' }, 'resync'],
+      ['new', 'SET', undefined, 'resync'],
+      ['v', 'DEL', { vlanid: '3' }, 'resync'],
+    ],
+  );
+});
+
+test('another filter, or another numbering of masks, is no change, and leaves no stale field', async (t) => {
+  const rows = { 'PORT|a': { mtu: '1', fec: 'rs' }, 'SNMP_COMMUNITY|x': { mtu: '1' } };
+  const [server, log] = [await serverFor(t, rows), fileWith(t, '')];
+  await appended(t, server, log, '--field mtu,fec --redact');
+  await server
+    .db()
+    .multi()
+    .hdel('PORT|a', 'fec')
+    .del('SNMP_COMMUNITY|x')
+    .hset('SNMP_COMMUNITY|y', 'mtu', '2')
+    .exec();
+  await appended(t, server, log, '--field mtu --redact');
+  t.deepEqual((await run(t, undefined, ['--from', log, 'watch', '--no-initial'])).ops, []);
+  t.deepEqual(replay((await dumped(t, log)).tuples)['PORT|a'], { mtu: '1' });
+  const target = await serverFor(t);
+  await run(t, target, ['load', log, '--table', 'PORT']);
+  t.deepEqual(await target.snapshot(), { 'PORT|a': { mtu: '1' } });
+});
+
+test('a tuple that a crash has cut anywhere does not spoil the runs after it', async (t) => {
+  const server = await serverFor(t, ROWS);
+  const [first, line] = [await listing(t, server), (await listing(t, server, 'PORT', 'a')).trimEnd()];
+  for (const rest of [
+    '{',
+    line.slice(0, 20),
+    line.slice(0, line.indexOf('{', 1)),
+    line.slice(0, -1),
+    `${line.slice(0, 50)}\0\0`,
+  ]) {
+    const log = fileWith(t, first + rest);
+    await appended(t, server, log);
+    const { tuples, stderr } = await dumped(t, log);
+    t.deepEqual(replay(tuples), ROWS);
+    t.regex(stderr, /line 4: skipped a tuple that was cut short/);
+    appendFileSync(log, `${rest}\n`);
+    t.is((await dumped(t, log)).status, 2);
+  }
+});
+
+test('a watch that ends amid its listing says so, and its log deletes nothing until a later run is whole', async (t) => {
+  const rows = Object.fromEntries(Array.from({ length: 20_000 }, (_, n) => [`T|${n}`, { f: 'x'.repeat(100) }]));
+  const [server, log] = [await serverFor(t, rows), fileWith(t, '')];
+  const link = await linkTo(t, server, { bitsPerSecond: 1e6 });
+  const watch = shell(t, link, `exec swssctl watch > ${log}`);
+  await watch.until(() => readFileSync(log).length > 0);
+  t.regex((await watch.stop('SIGTERM')).stderr, /ended amid its first listing/);
+  failsWith(t, await run(t, server, ['load', log, '--exact', '--yes']), 2, /not all the rows/);
+  t.regex((await dumped(t, log)).stderr, /lacks all or part of the first listing/);
+  t.is((await run(t, undefined, ['diff', fileWith(t, await listing(t, server)), log])).stdout, '');
+  t.is((await appended(t, server, log)).stderr, '');
+  t.is((await run(t, server, ['load', log, '--exact', '--yes'])).status, 0);
+  t.is(await server.db().dbsize(), 20_000);
 });
 
 test('a row that outlasts a restart is not deleted in the replay, and other formats get no mark', async (t) => {
@@ -118,7 +204,10 @@ for (const isMarked of [false, true])
       const stepsBack = isMarked && clockFalls;
       const timeAt = (n, seconds) =>
         new Date(Date.UTC(2027, 0, 4, stepsBack ? -n : n, 0, seconds)).toISOString();
-      const markOf = (n) => (isMarked && n > 0 ? [{ time: timeAt(n, -1), op: 'GAP', start: true }] : []);
+      const markOf = (n) =>
+        isMarked && n > 0
+          ? [{ time: timeAt(n, -1), db: 'CONFIG_DB', op: 'GAP', tables: ['*'], start: true }]
+          : [];
       const written = runs.map(({ listed, events, eventsAt }, n) => {
         const tuple = (name, isSet, cause) => ({
           time: timeAt(n, Number(cause === 'event')),

@@ -72,7 +72,7 @@ test('a log that has lost its first listing does not know the rows that stood st
   const [older, rotated] = [listing, watch.stdout.slice(listing.length)].map((text) => fileWith(t, text));
   const now = await saved(t, server, 'dump');
   t.like(await run(t, undefined, ['diff', now, rotated]), { status: 0, stdout: '' });
-  t.regex((await run(t, undefined, ['--from', rotated, 'dump'])).stderr, /only the rows that changed/);
+  t.regex((await run(t, undefined, ['--from', rotated, 'dump'])).stderr, /rows may be missing/);
   t.like(await run(t, undefined, ['--from', rotated, '--from', older, 'dump']), {
     stderr: '',
     lines: { length: 2 },

@@ -78,6 +78,8 @@ export class Ending {
 
   #timeOut(): void {
     this.#timedOut = true;
+    if (this.#commandStatus !== undefined)
+      this.#unseen ??= 'stopped at --timeout, so later effects are not shown';
     this.#terminateCommand(true);
     this.#finish(EXIT_PATIENCE_MS);
   }

@@ -38,6 +38,7 @@ import { counted } from '../../support/wording.js';
 import { SubscriberStateTable } from '../../swss/tables/subscriber-state-table.js';
 import { summarize } from '../../swss/tables/summary.js';
 import { Ending } from './ending.js';
+import { LogMarks } from './log-marks.js';
 
 const command = () =>
   new Command('watch')
@@ -119,21 +120,25 @@ async function printAll(
   afterBatch: () => void,
 ): Promise<void> {
   const { args, flags } = call;
-  const { areSeveral, source } = table.databases;
+  const { areSeveral } = table.databases;
   const isNamed = [...args, ...(flags.match ?? [])].some((word) => word.includes('IDTO'));
   const printer = await openPrinter(call, format, {
     labelled: areSeveral || (!!flags.from && !flags.db),
     skippedTables: flags.raw || isNamed ? [] : ['VIDTORID', 'RIDTOVID'],
   });
-  // Nothing else could tell a reader of the log that rows may have gone since the last run.
-  const time = Date.now();
-  const starts = format === 'jsonl' && !flags.from && call.continuesFile() ? [...source.hosts] : [];
-  for await (const items of table.changes()) {
-    if (starts.length > 0)
-      await printer.add(starts.splice(0).map((host) => ({ marker: 'GAP', host, time, isStart: true })));
-
-    await printer.add(flags.markers ? items : items.filter((item) => !isMarker(item)));
-    afterBatch();
+  const marks = new LogMarks(table);
+  const logSize = format === 'jsonl' ? call.stdoutFileSize() : undefined;
+  try {
+    for await (const items of table.changes()) {
+      if (logSize) await printer.add(marks.starts(items));
+      marks.hear(items);
+      await printer.add(flags.markers ? items : items.filter((item) => !isMarker(item)));
+      afterBatch();
+    }
+  } finally {
+    const cuts = flags.from || flags.count !== undefined || call.stdout.failure ? [] : marks.cuts;
+    if (cuts.length > 0) call.notices.note('the watch ended amid its first listing, so rows are missing');
+    if (format === 'jsonl' && (flags.markers || logSize !== undefined)) await printer.add(cuts);
   }
   await printer.end();
 }

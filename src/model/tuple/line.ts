@@ -5,8 +5,11 @@ import { decodeRow } from '../fields.js';
 import type { Row } from '../row.js';
 import { fieldsJson, textJson, timeJson } from './json-text.js';
 
+/** How the line ends with which a watch goes on in a log. */
+export const START_ENDING = ',"start":true}';
+
 /** `"host":...,"namespace":...,"db":...`, without the parts that do not apply. */
-function refJson({ host, namespace, db }: DatabaseRef): string {
+function refJson({ host, namespace, db }: Pick<DatabaseRef, 'host' | 'namespace' | 'db'>): string {
   const member = (name: string, value: string | undefined): string =>
     value ? `"${name}":${textJson(value)},` : '';
   return `${member('host', host)}${member('namespace', namespace)}"db":${textJson(db)}`;
@@ -17,8 +20,14 @@ function timeMember({ time, recordedTime }: StreamItem): string {
 }
 
 function markerLine(item: Marker): string {
-  const { marker, host, isStart } = item;
-  return `{${timeMember(item)}${host ? `"host":${textJson(host)},` : ''}"op":"${marker}"${isStart ? ',"start":true' : ''}}\n`;
+  const { marker, host, start, isCut } = item;
+  const origin = start ? `${refJson({ ...start, host })},` : host ? `"host":${textJson(host)},` : '';
+  const rest = start
+    ? `,"tables":[${start.tables.map(textJson).join()}]${START_ENDING}`
+    : isCut
+      ? ',"cut":true}'
+      : '}';
+  return `{${timeMember(item)}${origin}"op":"${marker}"${rest}\n`;
 }
 
 /** Gives the line of each item. Neighbours mostly share their table, so its text is kept ready. */

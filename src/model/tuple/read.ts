@@ -25,6 +25,8 @@ export interface SavedChange extends Omit<Change, 'ref' | 'names' | 'row' | 'pre
   /** Fields that were given as null or `[]`. */
   readonly remove?: readonly string[];
   readonly line: number;
+  /** It is of the listing of a watch that was started again, so the log knows what the row was before. */
+  isRelisted?: true;
 }
 
 /** The lines of a file of tuples, in batches. */
@@ -97,6 +99,18 @@ function readTime(tuple: JsonObject): Pick<Change, 'time' | 'recordedTime'> {
   return Number.isNaN(time) ? { time: undefined } : { time, recordedTime: isRecorded ? given : undefined };
 }
 
+function readStart(marker: JsonObject): Marker['start'] {
+  if (marker.get('start') !== true) return undefined;
+  const [db, globs] = [optionalText(marker, 'db'), marker.get('tables')];
+  if (db === undefined || !Array.isArray(globs))
+    throw new LineError(marker.line, 'a "start" needs "db" and "tables"');
+  return {
+    db,
+    namespace: optionalText(marker, 'namespace'),
+    tables: globs.flatMap((glob) => scalarText(glob) ?? []),
+  };
+}
+
 export function readTuple(tuple: Json, line: number): SavedChange | Marker {
   if (!(tuple instanceof JsonObject))
     throw new LineError(line, 'expected a tuple: an object with table, key, op and fields');
@@ -104,7 +118,14 @@ export function readTuple(tuple: Json, line: number): SavedChange | Marker {
   const host = optionalText(tuple, 'host');
   const { time, recordedTime } = readTime(tuple);
   if (op === 'SYNCED' || op === 'GAP')
-    return { marker: op, host, time, recordedTime, isStart: tuple.get('start') === true || undefined };
+    return {
+      marker: op,
+      host,
+      time,
+      recordedTime,
+      start: readStart(tuple),
+      isCut: tuple.get('cut') === true || undefined,
+    };
   if (op !== 'SET' && op !== 'DEL') throw new LineError(tuple.line, 'a tuple needs "op": "SET" or "DEL"');
   const table = optionalText(tuple, 'table');
   const key = optionalText(tuple, 'key');

@@ -1,6 +1,7 @@
 import { DEFAULT_DATABASE } from '../../model/catalog.js';
 import { type Change, changeOf, type Timed } from '../../model/change.js';
 import type { DatabaseRef } from '../../model/database-ref.js';
+import { deletion } from '../../model/edit.js';
 import { type FieldChoice, FieldFilter } from '../../model/field-filter.js';
 import { withoutListMark } from '../../model/fields.js';
 import { splitKey } from '../../model/key.js';
@@ -69,6 +70,11 @@ export class FileStore extends HeldStore implements SavedStore {
     for (const keys of ['deleted', 'letGo'] as const)
       moved[keys] = keepsKeys ? this[keys] : new Set(Array.from(this[keys], rejoin));
     return moved;
+  }
+
+  loseSightOf(redisKey: string): void {
+    this.apply(deletion(redisKey));
+    this.letGo.add(redisKey);
   }
 
   /** A change that no write made: from `prev` to the row as it is now, or if it is not `kept`, to none. */

@@ -158,7 +158,7 @@ export class Inputs {
     noteFailedRequests(this.name, replay.skippedTuples, this.options.notice);
     if (replay.lacksListing && !this.window.hasStart)
       this.options.notice(
-        `${this.name} lacks the first listing of its watch, so it has only the rows that changed`,
+        `${this.name} lacks all or part of the first listing of its watch, so rows may be missing`,
       );
     // A diff reads nothing twice, and needs the memory.
     if (this.options.overrules)

@@ -1,5 +1,5 @@
 // Every recorded operation and saved tuple that is read passes here, whatever is selected afterwards.
-import { asStringChange, type Cause, type Change, type Marker, type Timed } from '../../model/change.js';
+import { asStringChange, type Change, type Marker, type Timed } from '../../model/change.js';
 import { refLabel } from '../../model/database-ref.js';
 import { applyEdit, deletion, type Edit } from '../../model/edit.js';
 import type { FieldFilter } from '../../model/field-filter.js';
@@ -7,13 +7,14 @@ import { splitKey } from '../../model/key.js';
 import { givesNames, INTERFACE_TABLE } from '../../model/names/evidence.js';
 import { OidNames } from '../../model/names/oid-names.js';
 import { asicDatabaseOf, asicLabel, isAsicDatabase } from '../../model/oid.js';
-import { EMPTY_ROW, packRow, type Row, unpackRow } from '../../model/row.js';
+import { packRow, type Row, unpackRow } from '../../model/row.js';
 import type { Origin, SavedChange } from '../../model/tuple/read.js';
 import { groupBy, obtain } from '../../support/collections.js';
 import { InputError } from '../../support/errors.js';
 import { grouped } from '../../support/wording.js';
 import { FileStore, type Span } from './file-store.js';
 import { type Input, rejoined, rowOfChange } from './json/input.js';
+import { LogCoverage } from './log-coverage.js';
 import { originOf, refOf } from './origin.js';
 import { FDB_KEY_START, isFlushed } from './recording/notifications.js';
 import type {
@@ -29,6 +30,7 @@ import type {
 import { SAIREDIS_DATABASES } from './recording/sairedis.js';
 import { SWSS_DATABASES } from './recording/swss.js';
 import type { TimeWindow } from './recording/window.js';
+import { changeOfSaved } from './saved-change.js';
 
 const MAX_KEYS = 5_000_000;
 /** A restart hands out this many of its deletions at a time. */
@@ -68,6 +70,7 @@ function editTo(redisKey: string, row: Row | undefined, isPartial: boolean): Edi
 export class Replay {
   audience: Audience | undefined;
   skippedTuples = 0;
+  readonly coverage = new LogCoverage();
   readonly #options: ReplayOptions;
   readonly #stores = new Map<string, FileStore>();
   /** The stores by the names that the input gives them. */
@@ -75,8 +78,7 @@ export class Replay {
   #latest: { origin: Origin; store: FileStore } | undefined;
   readonly #names = new Map<string, OidNames>();
   #tupleSpan: Span | undefined;
-  /** Those of the tuples of live watches. */
-  readonly #causes = new Set<Cause | undefined>();
+
   /** The Redis keys of the learnt addresses, and with `since`, of the rows that were written in the window. */
   readonly #learnt = new Map<FileStore, Set<string>>();
   readonly #written = new Map<FileStore, Set<string>>();
@@ -279,13 +281,14 @@ export class Replay {
   /** A saved tuple comes out as it was saved. One without a time is a row of a listing, or a difference. */
   #tuple(saved: SavedChange): void {
     const store = this.#storeOf(saved.db, saved.namespace, saved.host);
-    const { time, recordedTime, partial, error, request, crossing } = saved;
+    const { time, recordedTime, error } = saved;
     const place = this.#options.window.place(saved);
     store.isUsed = true;
     if (recordedTime) store.isRecorded = true;
-    else this.#causes.add(saved.cause);
     if (time !== undefined) (store.span ??= this.#tupleSpan ??= { first: saved, last: saved }).last = saved;
+    if (saved.cause === 'initial') this.coverage.hearListing(saved, place);
     if (place === 'after') return;
+    if (!recordedTime) this.coverage.hearCause(saved.cause);
     const edit = rowOfChange(saved, store.ref.separator);
     // Only a recording has failed requests, so this member may be a user's own.
     if (error && !recordedTime && store.letGo.add(edit.redisKey)) this.skippedTuples++;
@@ -293,43 +296,18 @@ export class Replay {
       const change = store.resync(edit.redisKey, store.rowAt(edit.redisKey), false, saved);
       if (this.audience?.mayWant(store, edit.redisKey) && place === 'within')
         this.audience.hear(store, saved.type ? asStringChange(change) : change);
-      store.apply(edit);
-      return void store.letGo.add(edit.redisKey);
+      return store.loseSightOf(edit.redisKey);
     }
-    if (!this.audience?.mayWant(store, edit.redisKey) || place !== 'within')
-      return this.#make(store, error ? undefined : edit, undefined, place === 'within');
-    const [given, prev] = [saved.row, saved.prev].map((packed) =>
-      packed === undefined ? packed : unpackRow(packed),
-    );
-    const row = given?.length === 0 && !partial ? EMPTY_ROW : given;
-    const cause = saved.cause ?? (time === undefined && row && !prev ? 'initial' : 'event');
-    const { table, key } = splitKey(edit.redisKey, store.ref.separator);
-    const change = {
-      ref: store.ref,
-      table,
-      key,
-      row,
-      prev,
-      time: time ?? Date.now(),
-      cause,
-      recordedTime,
-      partial,
-      error,
-      request,
-      crossing,
-    };
-    this.#make(store, error ? undefined : edit, saved.type ? asStringChange(change) : change, true);
+    const isWanted = place === 'within' && this.audience?.mayWant(store, edit.redisKey);
+    const change = isWanted ? changeOfSaved(saved, store, edit.redisKey) : undefined;
+    // A later run may have another filter, so the fields of the earlier one are unknown now.
+    if (saved.isRelisted && saved.partial) store.apply(deletion(edit.redisKey));
+    this.#make(store, error ? undefined : edit, change, place === 'within');
+    if (saved.crossing) store.loseSightOf(edit.redisKey);
   }
 
-  /** Whether it is a log of changes without the rows that its watch began with, as after a rotation. */
   get lacksListing(): boolean {
-    const causes = this.#causes;
-    return (
-      causes.has('event') &&
-      !causes.has('initial') &&
-      !causes.has(undefined) &&
-      !this.stores.some(({ base }) => base)
-    );
+    return this.coverage.lacksListing && !this.stores.some(({ base }) => base);
   }
 
   /** With `since`, leaves only the rows that were written in the window. */
@@ -343,10 +321,11 @@ export class Replay {
     }
   }
 
-  /** Plays any entry to its end, for a reader that has no use for markers or pauses. */
+  /** Plays any entry to its end, for a reader that shows no markers and needs no pauses. */
   playThrough(entry: Entry): void {
     if ('restarted' in entry) Array.from(this.restart(entry));
-    else if (!('marker' in entry)) this.play(entry);
+    else if ('marker' in entry) this.coverage.hearMarker(entry, this.#options.window.place(entry));
+    else this.play(entry);
   }
 
   async run(timeline: Timeline): Promise<void> {

@@ -1,7 +1,9 @@
 // A log holds several runs if its watch was started again, and no tuple tells of a row that went in between.
 import type { Marker } from '../../model/change.js';
+import { MASK } from '../../model/secrets.js';
 import type { Origin, SavedChange, Tuples } from '../../model/tuple/read.js';
 import { obtain } from '../../support/collections.js';
+import { GlobSet } from '../../support/glob.js';
 import type { Notice } from '../../swss/source.js';
 import { merged } from './recording/timeline.js';
 import { shownTime, type TimeWindow } from './recording/window.js';
@@ -20,7 +22,8 @@ class Heard {
   /** The tables whose listing a SYNCED has closed. */
   #synced = new Set<string>();
   /** A later run, until its listing is over. Events may come amid a listing, so they do not end it. */
-  #run: { readonly time: number; listedAt?: number } | undefined;
+  #run: { readonly time: number; readonly tables?: GlobSet; listedAt?: number } | undefined;
+  #firstListedAt: number | undefined;
 
   constructor({ db, namespace, host }: Origin) {
     this.#origin = { db, namespace, host };
@@ -29,6 +32,7 @@ class Heard {
   #letGo(table: string, key: string): SavedChange[] {
     const rows = this.#tables.get(table);
     if (!this.#run || (rows?.get(key) ?? Infinity) >= this.#run.time) return [];
+    if (this.#run.tables && !this.#run.tables.matches(table)) return [];
     rows?.delete(key);
     const type = this.#strings.has(table) ? 'string' : undefined;
     const gone = { row: undefined, prev: undefined, cause: 'resync', isLetGo: true, line: 0 } as const;
@@ -43,11 +47,13 @@ class Heard {
     return gone;
   }
 
-  /** Every row so far is older than this run, even if the clock has been set back since. */
-  start(time: number): SavedChange[] {
+  /** Every row so far of the run's tables is older than it, even if the clock has been set back since. */
+  start(time: number, globs: readonly string[] = ['*']): SavedChange[] {
     const gone = this.end();
-    for (const rows of this.#tables.values()) for (const key of rows.keys()) rows.set(key, -Infinity);
-    this.#run = { time };
+    const tables = new GlobSet(globs);
+    for (const [table, rows] of this.#tables)
+      for (const key of tables.matches(table) ? rows.keys() : []) rows.set(key, -Infinity);
+    this.#run = { time, tables };
     return gone;
   }
 
@@ -67,6 +73,9 @@ class Heard {
     if (isListed && !isOfRun && (this.#synced.has(table) || (rows.get(key) ?? time) < time))
       this.#run = { time, listedAt: time };
     if (isListed && this.#run) this.#synced.clear();
+    const isLater = isListed && (this.#firstListedAt ??= time) !== time;
+    // Each run numbers the keys that it masks anew.
+    if (isListed && this.#run && (rows.has(key) || isLater) && !key.startsWith(MASK)) tuple.isRelisted = true;
     if (tuple.type) this.#strings.add(table);
     // A copy: a slice would keep its whole chunk in memory.
     if (row !== undefined) rows.set(` ${key}`.slice(1), Math.max(time, this.#run?.time ?? time));
@@ -100,13 +109,15 @@ export async function* acrossRestarts(
   let latest: SavedChange | undefined;
   const goneBefore = (item: SavedChange | Marker): SavedChange[] => {
     const databases = obtain(hosts, item.host, () => new Map<string, Heard>());
-    if (isOfLiveWatch(item))
-      return obtain(databases, `${item.namespace} ${item.db}`, () => new Heard(item)).hear(item);
+    const heardOf = (origin: Origin): Heard =>
+      obtain(databases, `${origin.namespace} ${origin.db}`, () => new Heard(origin));
+    if (isOfLiveWatch(item)) return heardOf(item).hear(item);
     if (!('marker' in item)) return [];
-    const startedAt = item.isStart || emptyRuns.has(item) ? item.time : undefined;
-    return [...databases.values()].flatMap((heard) => [
-      ...(startedAt === undefined ? [] : heard.start(startedAt)),
-      ...(item.marker === 'SYNCED' ? heard.sync() : []),
+    const { start, host, time } = item;
+    if (start && time !== undefined) return heardOf({ ...start, host }).start(time, start.tables);
+    return [...(item.marker === 'SYNCED' ? databases.values() : [])].flatMap((heard) => [
+      ...(emptyRuns.has(item) && time !== undefined ? heard.start(time) : []),
+      ...heard.sync(),
     ]);
   };
   const noted = (gone: SavedChange[]): SavedChange[] => {

@@ -107,6 +107,20 @@ export class SavedSource implements FileSource {
     return meant.filter((store) => !concerned.includes(store));
   }
 
+  /** A log cannot tell what the rows were while its watch had lost the server. */
+  #inSight(stores: FileStore[], { coverage }: Replay, missed: InputError[]): FileStore[] {
+    const { name, window } = this.#inputs;
+    if (!window.hasEnd) return stores;
+    for (const [host, { from, to }] of coverage.gaps)
+      if (stores.some(({ ref }) => ref.host === host))
+        missed.push(
+          new InputError(
+            `${option('until')} is in a gap: ${name} may have missed changes${host ? ` of ${host}` : ''} from ${shownTime(from)} ${to ? `to ${shownTime(to)}` : 'on'}`,
+          ),
+        );
+    return stores.filter(({ ref }) => !coverage.gaps.has(ref.host));
+  }
+
   #usesDumps(bundle: Bundle): boolean {
     return this.#wasFollowed ? bundle.recordings.length === 0 : this.#inputs.isDumped(bundle);
   }
@@ -153,7 +167,7 @@ export class SavedSource implements FileSource {
     const replayed = this.#chosen((this.#held ??= this.#placed(replay, contents)), scope, contents, missed);
     const dumped = await this.#dumped(contents, scope, missed, (file) => inputs.dumpedStore(file));
     inputs.options.onProgress?.(undefined);
-    return this.#settle([...replayed, ...dumped], missed, leftOut);
+    return this.#settle([...this.#inSight(replayed, replay, missed), ...dumped], missed, leftOut);
   }
 
   /** A bundle has only some databases, and a recording only those that orchagent uses. */

@@ -7,6 +7,9 @@ const PATCH_OPS: readonly unknown[] = ['add', 'remove', 'replace', 'move', 'copy
 /** `sonic-port:sonic-port`, `openconfig-interfaces:interfaces`. */
 const YANG_NAME = /^[a-z][\w.]*-[\w.-]+:[\w.-]+$/;
 
+/** A line of stderr. */
+export const NOTE = /^(swssctl|nohup): /;
+
 export function refusePatch(item: Json, line: number): void {
   if (item instanceof JsonObject && PATCH_OPS.includes(item.get('op')) && item.get('path') !== undefined)
     throw new LineError(line, 'this is a JSON Patch, not rows; apply it with: config apply-patch');
@@ -30,6 +33,11 @@ export function refuseYang({ names, values, line }: JsonObject): void {
 /** Judges the first bytes of a text. */
 export function refuseOtherSyntax(head: string): void {
   const start = head.replace(/^(\s|#.*)+/, '');
+  if (NOTE.test(start))
+    throw new LineError(
+      1,
+      "this is a message from stderr, not JSON; if tuples follow, pipe them through: grep '^{'",
+    );
   if (/^(---|%YAML|- |["']?[\w|./:-]+["']?:(\s|$))/.test(start))
     throw new LineError(1, 'this is YAML, not JSON; convert it with: sonic-cfggen -y FILE --print-data');
   if (/^<[?!\w]/.test(start))

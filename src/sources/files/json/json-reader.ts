@@ -27,6 +27,7 @@ const TUPLE_OBJECTS = ['fields', 'prev', 'names'];
 /** Gathers tuples in `tuples`, and puts the rows of any other format into `input`. */
 export class JsonReader implements JsonListener {
   readonly tuples: (SavedChange | Marker)[] = [];
+  isInLog = false;
   readonly #input: Input;
   readonly #rules: ReadingRules;
   #shape: 'lines' | 'list' | 'ended' | undefined;
@@ -76,8 +77,9 @@ export class JsonReader implements JsonListener {
     if (this.#shape === 'lines' || (!this.#shape && looksLikeTuple(value))) {
       if (!this.#shape) refusePatch(value, line);
       this.#shape = 'lines';
-      this.tuples.push(readTuple(value, line));
-      return;
+      const item = readTuple(value, line);
+      this.isInLog = item.time !== undefined;
+      return void this.tuples.push(item);
     }
     if (Array.isArray(value)) for (const item of value) this.#readItem(item, line);
     else if (value instanceof JsonObject) this.#readObject(value);

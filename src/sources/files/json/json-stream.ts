@@ -1,8 +1,10 @@
 // Cuts JSON into values that are small enough to parse one at a time, so that no file is held whole.
 import { endsInFragment, MAX_FRAGMENT_BYTES } from '../../../model/tuple/fragment.js';
+import { START_ENDING } from '../../../model/tuple/line.js';
 import { type Json, JsonObject } from '../../../support/json-value.js';
 import { LineError } from '../../../support/line-error.js';
 import { grouped } from '../../../support/wording.js';
+import { NOTE } from './foreign.js';
 import {
   checkDepth,
   type Container,
@@ -32,9 +34,13 @@ export interface JsonListener {
   /** A member of a container that was opened. Gives what to keep in its place, if anything. */
   onMember(value: Json, line: number, parents: readonly Container[]): Json | undefined;
   readonly onRepeat: OnRepeat;
+  /** Whether the latest document is a line of a watch's log. */
+  readonly isInLog: boolean;
 }
 
 export class JsonStream {
+  /** The last line of a log that lacks its end. */
+  cutLine: number | undefined;
   readonly #listener: JsonListener;
   readonly #open: Container[] = [];
   readonly #openedAt: number[] = [];
@@ -103,6 +109,11 @@ export class JsonStream {
         at = plain.at;
         continue;
       }
+      const skipped = this.#open.length === 0 ? this.#debrisOfLog(plain.text, at) : 0;
+      if (skipped > 0) {
+        at += skipped;
+        continue;
+      }
       // A container that is too large for one piece is opened, and its members are parsed one by one.
       const mayOpen = (code === 0x7b || code === 0x5b) && bytes.length - at > PIECE_BYTES;
       const extent = measure(plain.text, at, mayOpen ? at + PIECE_BYTES : bytes.length);
@@ -123,6 +134,18 @@ export class JsonStream {
       at = end;
     }
     return at;
+  }
+
+  /**
+   * The length of what a log may hold besides JSON: a note, since nohup joins stderr to stdout, or what a crash left of a
+   * tuple. The start that is then glued to it lets go of that tuple's row.
+   */
+  #debrisOfLog(text: string, at: number): number {
+    const line = text.slice(at, text.indexOf('\n', at) + 1).trimEnd();
+    if (this.#listener.isInLog && NOTE.test(line)) return line.length;
+    const length = line.endsWith(START_ENDING) ? line.lastIndexOf('{"time":') : 0;
+    if (length > 0) this.cutLine = this.#line;
+    return length;
   }
 
   get #expectsName(): boolean {

@@ -11,7 +11,7 @@ import type { Notice } from '../../../swss/source.js';
 import { type InputFile, lineRuns, MIB, type Opened } from '../bytes/file.js';
 import { originNamed } from '../bytes/file-names.js';
 import { refuseOtherSyntax } from './foreign.js';
-import { flatKey, Input, rowOfChange } from './input.js';
+import { Input, rowOfChange } from './input.js';
 import { JsonReader, type ReadingRules } from './json-reader.js';
 import { JsonStream, MAX_OBJECTS, overLimit } from './json-stream.js';
 import { quotedName } from './rows.js';
@@ -72,6 +72,10 @@ export async function* readJson(
   if (reader.tuples.length > 0) yield reader.tuples;
   input.endsWhole = opened.file.endsWhole || reader.isClosed;
   if (reader.repeatNote) reading.notice(`${name}: ${reader.repeatNote}`);
+  if (stream.cutLine)
+    reading.notice(
+      `${name}: line ${stream.cutLine}: skipped a tuple that was cut short before the watch started again`,
+    );
 }
 
 /** Puts tuples among the rows of their input, and gives the number that tell of failed requests. Markers change no row. */
@@ -79,6 +83,7 @@ export async function holdTuples(input: Input, batches: Tuples): Promise<number>
   let [count, failed] = [0, 0];
   for await (const tuples of batches) {
     for (const tuple of tuples) {
+      if ('marker' in tuple && tuple.isCut) Object.assign(input, { hasChanges: true, hasListing: false });
       if ('marker' in tuple || isNotification(tuple.db, tuple.table)) continue;
       if (++count > MAX_OBJECTS) throw inFile(input.name, overLimit(tuple.line, MAX_OBJECTS, 'objects'));
       // Partial tuples are refused as such.
@@ -86,11 +91,11 @@ export async function holdTuples(input: Input, batches: Tuples): Promise<number>
       input.hasListing ||= tuple.cause === 'initial';
       const { rows, separator, letGo } = input.section(tuple);
       if (tuple.error) failed++;
-      if (!tuple.error && !tuple.isLetGo) rows.push(rowOfChange(tuple, separator));
-      else {
-        const redisKey = flatKey(tuple.table, tuple.key, separator);
-        letGo.set(redisKey, tuple.isLetGo ? rows.length : (letGo.get(redisKey) ?? 0));
-      }
+      const row = rowOfChange(tuple, separator);
+      if (tuple.isLetGo || (tuple.isRelisted && tuple.partial)) letGo.set(row.redisKey, rows.length);
+      if (tuple.error) letGo.set(row.redisKey, letGo.get(row.redisKey) ?? 0);
+      else if (!tuple.isLetGo) rows.push(row);
+      if (tuple.crossing) letGo.set(row.redisKey, rows.length);
     }
   }
   for (const { rows, letGo } of input.sections.filter(({ letGo }) => letGo.size > 0))

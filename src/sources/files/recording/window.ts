@@ -1,6 +1,6 @@
 import type { Timed } from '../../../model/change.js';
 import { InputError } from '../../../support/errors.js';
-import { localIso } from '../../../support/local-time.js';
+import { localIso, localOffset, repeatOf } from '../../../support/local-time.js';
 import { option } from '../../../support/option-names.js';
 import { quoted } from '../../../support/wording.js';
 import { microsOf } from './stamp.js';
@@ -10,6 +10,8 @@ interface Bound {
   /** On a recording's clock, which has no zone. Undefined for a time with an offset, which cannot be put on it. */
   readonly recorded: number | undefined;
   readonly instant: number;
+  /** Why it means nothing on the local clock. */
+  readonly fault: string | undefined;
 }
 
 /** Without a zone, a time means what `pretty` shows: a recording's own time, and otherwise local time. */
@@ -28,10 +30,16 @@ function parseTime(name: string, text: string): Bound {
     throw new InputError(
       `${option(name)}: ${quoted(text)} is not a time; write one such as '2027-01-04 11:40:24'`,
     );
-  return { recorded: zone && instant !== asWritten ? undefined : asWritten, instant };
+  const repeat = zone ? undefined : repeatOf(instant / 1000);
+  const fault =
+    repeat === undefined
+      ? undefined
+      : `${option(name)}: ${quoted(text)} comes twice, since the clock was set back; add ${localOffset(instant / 1000)} or ${localOffset(repeat)}`;
+  return { recorded: zone && instant !== asWritten ? undefined : asWritten, instant, fault };
 }
 
-function distance(timed: Timed, { recorded, instant }: Bound): number {
+function distance(timed: Timed, { recorded, instant, fault }: Bound): number {
+  if (fault && !timed.recordedTime) throw new InputError(fault);
   const bound = timed.recordedTime ? recorded : instant;
   if (bound === undefined)
     throw new InputError(
@@ -39,6 +47,8 @@ function distance(timed: Timed, { recorded, instant }: Bound): number {
     );
   return (microsOf(timed) ?? 0) - bound;
 }
+
+export type Place = 'before' | 'within' | 'after';
 
 /** A span of time, with both ends included. */
 export class TimeWindow {
@@ -60,8 +70,12 @@ export class TimeWindow {
     return this.#since !== undefined;
   }
 
+  get hasEnd(): boolean {
+    return this.#until !== undefined;
+  }
+
   /** What has no time comes before any window. */
-  place(timed: Timed): 'before' | 'within' | 'after' {
+  place(timed: Timed): Place {
     if (this.isOpen) return 'within';
     if (timed.time === undefined) return 'before';
     if (this.#until && distance(timed, this.#until) > 0) return 'after';
