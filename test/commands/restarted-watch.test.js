@@ -9,6 +9,9 @@ import { linkTo } from '../support/link.js';
 import { serverFor } from '../support/server.js';
 
 const ROWS = { 'PORT|a': { mtu: '1' }, 'PORT|b': { mtu: '2' }, 'VLAN|v': { vlanid: '3' } };
+const MANY_ROWS = Object.fromEntries(
+  Array.from({ length: 20_000 }, (_, n) => [`T|${n}`, { f: 'x'.repeat(100) }]),
+);
 const listing = async (t, server, ...args) =>
   (await run(t, server, ['watch', '--timeout', '0', ...args])).stdout;
 const dumped = (t, ...paths) => run(t, undefined, [...paths.flatMap((path) => ['--from', path]), 'dump']);
@@ -129,8 +132,7 @@ test('a tuple that a crash has cut anywhere does not spoil the runs after it', a
 });
 
 test('a watch that ends amid its listing says so, and its log deletes nothing until a later run is whole', async (t) => {
-  const rows = Object.fromEntries(Array.from({ length: 20_000 }, (_, n) => [`T|${n}`, { f: 'x'.repeat(100) }]));
-  const [server, log] = [await serverFor(t, rows), fileWith(t, '')];
+  const [server, log] = [await serverFor(t, MANY_ROWS), fileWith(t, '')];
   const link = await linkTo(t, server, { bitsPerSecond: 1e6 });
   const watch = shell(t, link, `exec swssctl watch > ${log}`);
   await watch.until(() => readFileSync(log).length > 0);
@@ -141,6 +143,22 @@ test('a watch that ends amid its listing says so, and its log deletes nothing un
   t.is((await appended(t, server, log)).stderr, '');
   t.is((await run(t, server, ['load', log, '--exact', '--yes'])).status, 0);
   t.is(await server.db().dbsize(), 20_000);
+});
+
+test('a watch that ends before its first row does not pass for an empty database', async (t) => {
+  const [server, log] = [await serverFor(t, MANY_ROWS), fileWith(t, '')];
+  const link = await linkTo(t, server, { bitsPerSecond: 1e6 });
+  const watch = shell(t, link, `exec swssctl watch --where f=y > ${log}`);
+  await watch.until(() => link.bytesDown > 20_000);
+  t.regex((await watch.stop('SIGTERM')).stderr, /ended amid its first listing/);
+  t.is((await run(t, undefined, ['diff', fileWith(t, ROWS), log])).status, 2);
+});
+
+test('a replay closes the first listing before a start, and shows only the starts of its databases', async (t) => {
+  const [server, log] = [await serverFor(t, ROWS), fileWith(t, '')];
+  for (const args of ['VLAN', '-d config,state VLAN']) await appended(t, server, log, args);
+  const { ops } = await run(t, undefined, ['--from', log, '-d', 'config', 'watch', '--markers']);
+  t.deepEqual(ops, ['SET VLAN|v', 'SYNCED', 'GAP', 'SET VLAN|v']);
 });
 
 test('a row that outlasts a restart is not deleted in the replay, and other formats get no mark', async (t) => {

@@ -6,8 +6,8 @@ import type { SubscriberStateTable } from '../../swss/tables/subscriber-state-ta
 export class LogMarks {
   readonly #table: SubscriberStateTable;
   readonly #started = new Set<Store>();
-  /** The time of each switch's first listing, until that is complete. */
-  readonly #listing = new Map<string | undefined, number | undefined>();
+  readonly #synced = new Set<string | undefined>();
+  #listedAt: number | undefined;
 
   constructor(table: SubscriberStateTable) {
     this.#table = table;
@@ -32,15 +32,17 @@ export class LogMarks {
   }
 
   hear(items: readonly StreamItem[]): void {
-    for (const item of items) {
-      if (!isMarker(item)) {
-        if (item.cause === 'initial') this.#listing.set(item.ref.host, item.time);
-      } else if (item.marker === 'SYNCED') this.#listing.delete(item.host);
-    }
+    if (this.#synced.size === this.#table.databases.source.hosts.length) return;
+    this.#listedAt ??= items[0]?.time;
+    for (const item of items) if (isMarker(item) && item.marker === 'SYNCED') this.#synced.add(item.host);
   }
 
-  /** Those to put at the end. */
+  /** Those to put at the end, for the switches that were reached but never listed in full. */
   get cuts(): Marker[] {
-    return Array.from(this.#listing, ([host, time]) => ({ marker: 'GAP', host, time, isCut: true }));
+    const hosts = new Set(this.#table.feed.stores.map(({ ref }) => ref.host));
+    const time = this.#listedAt ?? Date.now();
+    return [...hosts]
+      .filter((host) => !this.#synced.has(host))
+      .map((host) => ({ marker: 'GAP', host, time, isCut: true }));
   }
 }

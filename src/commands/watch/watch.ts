@@ -136,8 +136,10 @@ async function printAll(
       afterBatch();
     }
   } finally {
-    const cuts = flags.from || flags.count !== undefined || call.stdout.failure ? [] : marks.cuts;
-    if (cuts.length > 0) call.notices.note('the watch ended amid its first listing, so rows are missing');
+    const cuts =
+      flags.from || !table.feed.started || flags.count !== undefined || call.stdout.failure ? [] : marks.cuts;
+    if (cuts.length > 0)
+      call.notices.note('the watch ended amid its first listing, so it has not seen every row');
     if (format === 'jsonl' && (flags.markers || logSize !== undefined)) await printer.add(cuts);
   }
   await printer.end();

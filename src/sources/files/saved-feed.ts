@@ -151,6 +151,8 @@ export class SavedFeed implements Feed, Audience {
 
   #passOn(marker: Marker): void {
     if (marker.time !== undefined && this.#options.window.place(marker) !== 'within') return;
+    if (marker.start && !inScope(marker.start, this.#options.scope)) return;
+    if (marker.start && this.#hasSelected) this.#sync();
     this.#items.push(marker);
     this.#isSynced ||= marker.marker === 'SYNCED';
   }

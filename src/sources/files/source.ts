@@ -175,7 +175,8 @@ export class SavedSource implements FileSource {
     const { bundles, recordings } = await this.#inputs.contents();
     const held = this.#held ?? [];
     const isAll = bundles.length + recordings.length === 0 && !this.#inputs.window.hasStart;
-    if (!isAll || held.some(({ isRecorded, isWindowed }) => isRecorded || isWindowed)) return undefined;
+    if (!isAll || held.some(({ isRecorded }) => isRecorded) || (await this.#replayOnce()).replay.lacksListing)
+      return undefined;
     // The filter that made the other databases has left nothing of this one.
     if (held.every((store) => store.isMadeBy(filter))) return new FileStore(ref);
     return held.some(({ partial }) => partial.size > 0) ? undefined : new HeldStore(ref);
