@@ -60,5 +60,17 @@ export function forConsumer(edit: Edit, table: string, isMeant: boolean): Edit {
     fields = withoutLists(unpackRow(fields));
   if (consumerState && !isMeant && !isExact)
     fields = keepFields(unpackRow(fields), (name) => !consumerState.includes(name));
-  return { ...edit, fields, consumerState, style: isExact ? 'exact' : 'no-lists' };
+  // A spread that adds members makes a slow object.
+  const { kind, redisKey, remove, ttlMs, ifExists, partial } = edit;
+  return {
+    kind,
+    redisKey,
+    fields,
+    remove,
+    ttlMs,
+    ifExists,
+    partial,
+    consumerState,
+    style: isExact ? 'exact' : 'no-lists',
+  };
 }
