@@ -134,7 +134,6 @@ export class Masker {
       const isOwnValue = isSecretField(context, /^--([\w-]+)=/.exec(arg)?.[1] ?? '');
       const word = isOwnValue ? arg : arg.replace(/^--[\w-]+=/, '');
       const [start, field] = opening.exec(word) ?? [];
-
       const masked = start && mayMeanSecret(context, field) ? start + MASK : this.name(word);
       if (masked !== word) return [[word, masked]];
       // A secret that stands alone may be an everyday word, so only its quotation is masked.

@@ -78,7 +78,6 @@ export class Replay {
   #latest: { origin: Origin; store: FileStore } | undefined;
   readonly #names = new Map<string, OidNames>();
   #tupleSpan: Span | undefined;
-
   /** The Redis keys of the learnt addresses, and with `since`, of the rows that were written in the window. */
   readonly #learnt = new Map<FileStore, Set<string>>();
   readonly #written = new Map<FileStore, Set<string>>();
