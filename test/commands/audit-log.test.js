@@ -162,3 +162,35 @@ test('--during says that later effects are unseen when --timeout ends its wait',
   t.regex(stderr, /stopped at --timeout, so later effects are not shown/);
   t.is(status, 0);
 });
+
+test('a name that moves after --since takes along the rows that a log wrote before, on top of a dump', async (t) => {
+  const [old, current] = ['oid:0x1000000000002', 'oid:0x1000000000003'];
+  const tuple = (hour, table, key, fields) => ({
+    time: `2027-01-04T${hour}:00:00.000Z`,
+    db: 'COUNTERS_DB',
+    table,
+    key,
+    op: 'SET',
+    fields,
+    cause: hour === 10 ? 'initial' : 'event',
+  });
+  const log = fileWith(t, [
+    tuple(10, 'COUNTERS_PORT_NAME_MAP', '', { Ethernet0: old }),
+    tuple(10, 'COUNTERS', old, { n: '0' }),
+    tuple(10, 'COUNTERS', current, { n: '1' }),
+    tuple(12, 'COUNTERS_PORT_NAME_MAP', '', { Ethernet0: current }),
+  ]);
+  const base = fileWith(t, { 'RATES:PORT': { n: '0' } }, 'COUNTERS_DB.json');
+  const { ops } = await run(t, undefined, [
+    '--from',
+    base,
+    '--from',
+    log,
+    'watch',
+    'COUNTERS',
+    'Ethernet0',
+    '--since',
+    '2027-01-04T11:00Z',
+  ]);
+  t.deepEqual(ops.sort(), [`DEL COUNTERS|${old}`, `SET COUNTERS|${current}`]);
+});

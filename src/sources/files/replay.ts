@@ -1,5 +1,5 @@
 // Every recorded operation and saved tuple that is read passes here, whatever is selected afterwards.
-import { asStringChange, type Change, type Marker, type Timed } from '../../model/change.js';
+import type { Change, Marker, Timed } from '../../model/change.js';
 import { refLabel } from '../../model/database-ref.js';
 import { applyEdit, deletion, type Edit } from '../../model/edit.js';
 import type { FieldFilter } from '../../model/field-filter.js';
@@ -291,14 +291,12 @@ export class Replay {
     const edit = rowOfChange(saved, store.ref.separator);
     // Only a recording has failed requests, so this member may be a user's own.
     if (error && !recordedTime && store.letGo.add(edit.redisKey)) this.skippedTuples++;
+    const isWanted = this.audience?.mayWant(store, edit.redisKey) && place === 'within';
+    const change = isWanted ? changeOfSaved(saved, store, edit.redisKey) : undefined;
     if (saved.isLetGo) {
-      const change = store.resync(edit.redisKey, store.rowAt(edit.redisKey), false, saved);
-      if (this.audience?.mayWant(store, edit.redisKey) && place === 'within')
-        this.audience.hear(store, saved.type ? asStringChange(change) : change);
+      this.#make(store, undefined, change, false);
       return store.loseSightOf(edit.redisKey);
     }
-    const isWanted = place === 'within' && this.audience?.mayWant(store, edit.redisKey);
-    const change = isWanted ? changeOfSaved(saved, store, edit.redisKey) : undefined;
     // A later run may have another filter, so the fields of the earlier one are unknown now.
     if (saved.isRelisted && saved.partial) store.apply(deletion(edit.redisKey));
     this.#make(store, error ? undefined : edit, change, place === 'within');

@@ -9,8 +9,8 @@ function sharedFields(row: Row, other: Row): Row {
   return keepFields(row, (name) => names.has(name));
 }
 
-/** A saved tuple as a replay shows it. A row that a later listing finds to differ from the log is news, as after a resync. */
-export function changeOfSaved(saved: SavedChange, store: FileStore, redisKey: string): Change {
+/** A row that a later listing finds to differ from the log is news, as after a resync. */
+function changeOfTuple(saved: SavedChange, store: FileStore, redisKey: string): Change {
   const { time, recordedTime, partial, error, request, crossing, isRelisted } = saved;
   const [given, told] = [saved.row, saved.prev].map((packed) =>
     packed === undefined ? packed : unpackRow(packed),
@@ -26,7 +26,7 @@ export function changeOfSaved(saved: SavedChange, store: FileStore, redisKey: st
   const prev = isNews ? was : told;
   const cause = isNews ? 'resync' : (saved.cause ?? (time === undefined && row && !prev ? 'initial' : 'event'));
   const { table, key } = splitKey(redisKey, store.ref.separator);
-  const change = {
+  return {
     ref: store.ref,
     table,
     key,
@@ -40,5 +40,12 @@ export function changeOfSaved(saved: SavedChange, store: FileStore, redisKey: st
     request,
     crossing,
   };
+}
+
+/** A saved tuple as a replay shows it, before it is applied. */
+export function changeOfSaved(saved: SavedChange, store: FileStore, redisKey: string): Change {
+  const change = saved.isLetGo
+    ? store.resync(redisKey, store.rowAt(redisKey), false, saved)
+    : changeOfTuple(saved, store, redisKey);
   return saved.type ? asStringChange(change) : change;
 }
